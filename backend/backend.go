@@ -1,0 +1,99 @@
+// Package backend is the interface between gpuarray and a device's driver. Programs that only use arrays
+// do not need it.
+//
+// A backend is thin. It knows bytes, queues, events and kernels, and no arrays. Pooling, caching and every
+// decision to wait are made above it. Further abilities are optional interfaces, such as [Compiler].
+// Package backendtest checks an implementation.
+//
+// Every method may be called from any goroutine. Calls on one [Queue] never overlap; all others may.
+package backend
+
+// A Device is an open connection to one processor and its memory.
+type Device interface {
+	Info() Info
+
+	// Alloc returns size bytes, more than 0, that are aligned to at least 16 and hold anything.
+	// If there is no room, the error matches [ErrOutOfMemory].
+	Alloc(size int) (Buffer, error)
+
+	NewQueue() (Queue, error)
+
+	// Close releases the device, after all that was made from it has been released.
+	Close() error
+}
+
+// Info describes a device.
+type Info struct {
+	Name     string // what opens it again, such as "cuda:0"
+	Model    string // what its maker calls it
+	GPU      bool
+	Language Language
+
+	Memory   int // in bytes
+	MaxAlloc int // the bytes of the largest Buffer
+	Float64  bool
+
+	Units            int // processors that each run whole groups
+	MaxGroup         int // threads in a group
+	MaxArgumentBytes int // of one launch, counting 8 for a Buffer
+
+	Storages       []Storage // those it offers beside DeviceLocal
+	Integrated     bool      // host and device use the same physical memory
+	FineSVM        bool      // its SVM is Coherent
+	PinnedUncached bool      // the host reads MappedPinned memory without its caches
+
+	Alignment int // of a sub-buffer's offset, in bytes
+	// ParentBlocks is OpenCL's rule: unless both only read, a buffer and a sub-buffer of it must not be in
+	// use together, even for different bytes.
+	ParentBlocks bool
+}
+
+// A Language is what a device's kernels are written in.
+type Language int
+
+// The languages. A device that takes CUDA or OpenCL is a [Compiler].
+const (
+	Go Language = iota // a Kernel is a Func
+	CUDA
+	OpenCL
+)
+
+// A Buffer is memory on a device.
+type Buffer interface {
+	// Inspect asks the driver what the buffer is.
+	Inspect() (Facts, error)
+	// Free releases the memory, which is not mapped, and which no queued work still uses.
+	Free() error
+}
+
+// A Queue runs work in the order it was given, at some time before a later Mark is reached.
+// Work on different queues has no order but what After gives it.
+type Queue interface {
+	// Write and Read queue a copy of at least one byte. The caller keeps the slice pinned, and leaves it
+	// alone, until a later Mark is reached.
+	Write(dst Buffer, offset int, src []byte) error
+	Read(dst []byte, src Buffer, offset int) error
+
+	// Zero queues the clearing of the first size bytes of dst.
+	Zero(dst Buffer, size int) error
+
+	// Launch queues a kernel. It is done with args when it returns.
+	Launch(k Kernel, grid Grid, args []Arg) error
+
+	// Mark returns an event that is reached when all work queued so far is done, and sets that work going.
+	Mark() (Event, error)
+
+	// After makes later work wait for an event of the same device, which may be released at once.
+	After(e Event) error
+
+	// Close waits for the queued work, and releases the queue.
+	Close() error
+}
+
+// An Event is a point in a queue. If work before it failed, its errors match [ErrDeviceFailed].
+type Event interface {
+	Reached() (bool, error)
+	Wait() error
+	// Release is the last call on an event. The event need not have been reached.
+	Release()
+}

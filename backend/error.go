@@ -1,0 +1,30 @@
+package backend
+
+import (
+	"fmt"
+
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+// The kinds of error that gpuarray acts on. They are the same values that it exports.
+var (
+	// ErrOutOfMemory makes it release what it can, and try again.
+	ErrOutOfMemory = errs.ErrOutOfMemory
+	// ErrDeviceFailed makes it refuse all further work on the device.
+	ErrDeviceFailed = errs.ErrDeviceFailed
+	// ErrUnsupported means that a driver, a device or an ability is missing.
+	ErrUnsupported = errs.ErrUnsupported
+)
+
+// An Error is a driver call that failed.
+type Error struct {
+	Call string // such as "cuMemAlloc_v2"
+	Code int
+	Name string // such as "CUDA_ERROR_OUT_OF_MEMORY"
+	Kind error  // one of this package's kinds, or nil
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s: %s (%d)", e.Call, e.Name, e.Code) }
+
+// Unwrap returns the Kind.
+func (e *Error) Unwrap() error { return e.Kind }

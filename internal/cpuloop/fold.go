@@ -1,0 +1,121 @@
+package cpuloop
+
+import (
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/op"
+)
+
+// share returns how many positions along the folded axes make one part.
+func share(inner int) int {
+	if inner == 1 {
+		return maxTurns * block // a block is summed pairwise, and so takes one turn
+	}
+	return maxTurns
+}
+
+// A fold sees its points as (outer, folded, inner), and works through them in units, each of which fills one
+// block of accumulators at most.
+type fold struct {
+	*program
+	outer, folded, inner int
+}
+
+func newFold(p *program) (backend.Func, int) {
+	f := &fold{program: p}
+	f.outer, f.folded, f.inner = p.Extents()
+
+	var (
+		unit          func(m *machine, index int)
+		units, points int
+	)
+	switch {
+	case f.inner > 1:
+		unit, units = f.across, f.outer*f.Fold.Parts*ceilDiv(f.inner, block)
+		points = min(f.folded, maxTurns) * min(f.inner, block)
+	case f.folded > block:
+		unit, units, points = f.alongLong, f.outer*f.Fold.Parts, min(f.folded, share(1))
+	default:
+		unit, units, points = f.alongShort, ceilDiv(f.outer, block/f.folded), block
+	}
+	perGroup := ceilDiv(p.groupPoints(), points)
+	return func(group int, args [][]byte) {
+		m := p.start(args)
+		defer m.stop()
+		for index := group * perGroup; index < min((group+1)*perGroup, units); index++ {
+			unit(m, index)
+		}
+	}, ceilDiv(units, perGroup)
+}
+
+// alongShort folds as many whole rows as fit a block.
+func (f *fold) alongShort(m *machine, unit int) {
+	first := unit * (block / f.folded)
+	rows := min(block/f.folded, f.outer-first)
+	acc := m.accumulators(rows)
+	m.advance(acc, f.Fold.Along, first*f.folded, rows*f.folded)
+	m.finish(acc, first)
+}
+
+// alongLong folds one part of one row.
+func (f *fold) alongLong(m *machine, unit int) {
+	row, from := unit/f.Fold.Parts, unit%f.Fold.Parts*share(1)
+	acc := m.accumulators(1)
+	for at, end := from, min(from+share(1), f.folded); at < end; at += block {
+		m.advance(acc, f.Fold.Along, row*f.folded+at, min(block, end-at))
+	}
+	m.finish(acc, unit)
+}
+
+// across folds one part of a block of columns.
+func (f *fold) across(m *machine, unit int) {
+	blocks := ceilDiv(f.inner, block)
+	slab, column := unit/blocks, unit%blocks*block
+	outer, from := slab/f.Fold.Parts, slab%f.Fold.Parts*maxTurns
+	width, rows := min(block, f.inner-column), max(block/f.inner, 1)
+	acc := m.accumulators(width)
+	for row, end := from, min(from+maxTurns, f.folded); row < end; row += rows {
+		m.advance(acc, f.Fold.Across, (outer*f.folded+row)*f.inner+column, min(rows, end-row)*width)
+	}
+	m.finish(acc, slab*f.inner+column)
+}
+
+type accumulators struct {
+	values  []byte
+	indices []int64
+}
+
+func (m *machine) accumulators(n int) accumulators {
+	acc := accumulators{values: m.block(m.registers, n, m.Fold.Type)}
+	fill(acc.values, m.Fold.Identity, m.Fold.Type)
+	if m.Fold.Picks() {
+		acc.indices = dtype.Slice[int64](m.block(m.registers+1, n, dtype.Int64))
+		clear(acc.indices)
+	}
+	return acc
+}
+
+func (m *machine) advance(acc accumulators, fold op.Fold, at, n int) {
+	m.run(at, n, nil)
+	var indices []int64
+	if m.Fold.Picks() {
+		indices = dtype.Slice[int64](m.values[m.Results[1]])
+	}
+	fold(acc.values, acc.indices, m.values[m.Results[0]], indices)
+}
+
+// finish stores the accumulators from a position of the outputs on.
+func (m *machine) finish(acc accumulators, at int) {
+	f := m.Fold
+	if f.Parts == 1 && f.Divide != nil {
+		divisor := m.block(m.registers+2, len(acc.values)/f.Type.Size(), f.Type)
+		fill(divisor, f.Divisor(), f.Type)
+		f.Divide.Loop(acc.values, acc.values, divisor, nil)
+	}
+	if f.Parts > 1 || !f.Picks() {
+		m.outputs[0].scatter(m, at, acc.values)
+	}
+	if f.Picks() {
+		m.outputs[len(m.outputs)-1].scatter(m, at, dtype.Bytes(acc.indices))
+	}
+}

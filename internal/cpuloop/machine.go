@@ -1,0 +1,152 @@
+package cpuloop
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// A program is a kernel whose values have been given registers, each of which holds a block.
+type program struct {
+	*plan.Kernel
+	inputs, outputs []operand
+	register        []int // of each instruction
+	registers       int
+	points          int  // in the largest block
+	direct          bool // the last instruction may write the only output itself
+}
+
+func compile(k *plan.Kernel) *program {
+	p := &program{Kernel: k, register: make([]int, len(k.Code)), points: min(block, layout.Size(k.Dims))}
+	arg := 0
+	for _, in := range k.Inputs {
+		p.inputs = append(p.inputs, newOperand(in, in.Layout, arg))
+		if in.Place != plan.Counted {
+			arg++
+		}
+	}
+	for i, out := range k.Outputs {
+		l := out.Layout
+		if f := k.Fold; f != nil { // stored by (outer, part, inner)
+			l.Shape = slices.Concat(l.Shape[:f.From], []int{f.Parts}, l.Shape[f.To:])
+			l.Strides = slices.Concat(l.Strides[:f.From], []int{f.PartStride}, l.Strides[f.To:])
+		}
+		p.outputs = append(p.outputs, newOperand(out, l, arg+i))
+	}
+	last := len(k.Code) - 1
+	p.direct = len(k.Results) == 1 && k.Results[0] == last && k.Code[last].Func != nil
+	p.assignRegisters()
+	return p
+}
+
+// assignRegisters reuses a register once its value is dead, to keep the working set in the cache.
+func (p *program) assignRegisters() {
+	lastUse := make([]int, len(p.Code))
+	for i, instr := range p.Code {
+		for _, arg := range arguments(instr) {
+			lastUse[arg] = i
+		}
+	}
+	for _, result := range p.Results {
+		lastUse[result] = -1
+	}
+	var free []int
+	for i, instr := range p.Code {
+		if len(free) > 0 && !instr.IsScalar { // a scalar is filled once, for all blocks
+			p.register[i], free = free[len(free)-1], free[:len(free)-1]
+		} else {
+			p.register[i] = p.registers
+			p.registers++
+		}
+		for _, arg := range arguments(instr) {
+			if lastUse[arg] == i && !p.Code[arg].IsScalar {
+				free, lastUse[arg] = append(free, p.register[arg]), -1
+			}
+		}
+	}
+}
+
+func arguments(instr plan.Instr) []int {
+	if instr.Func == nil {
+		return nil
+	}
+	return instr.Args[:len(instr.Func.In)]
+}
+
+// A machine runs a program for one group.
+type machine struct {
+	*program
+	args    [][]byte
+	words   []uint64
+	values  [][]byte // of each instruction, for the current block
+	scratch []byte
+}
+
+const (
+	registerBytes  = block*8 + 64 // the extra cache line keeps registers from sharing cache sets
+	spareRegisters = 3            // for a fold
+)
+
+var machines = sync.Pool{New: func() any { return new(machine) }}
+
+func (p *program) start(args [][]byte) *machine {
+	m := machines.Get().(*machine)
+	m.program, m.args, m.words = p, args, dtype.Slice[uint64](args[len(args)-1])
+	m.values = slices.Grow(m.values[:0], len(p.Code))[:len(p.Code)]
+	if size := (p.registers + spareRegisters) * registerBytes; len(m.scratch) < size {
+		m.scratch = dtype.Make(size)
+	}
+	scalars := m.words[len(args)-1:]
+	for i, instr := range p.Code {
+		if instr.IsScalar {
+			fill(m.block(p.register[i], p.points, instr.Type), dtype.Scalar(scalars[instr.Index]), instr.Type)
+		}
+	}
+	return m
+}
+
+func (m *machine) stop() {
+	clear(m.values)
+	m.program, m.args, m.words = nil, nil, nil
+	machines.Put(m)
+}
+
+// block returns n elements of a register.
+func (m *machine) block(register, n int, t dtype.Type) []byte {
+	return m.scratch[register*registerBytes:][:n*t.Size()]
+}
+
+// run computes every value for n points from a row-major position on. The last goes to dst, if that is not nil.
+func (m *machine) run(at, n int, dst []byte) {
+	for i := range m.Code {
+		instr := &m.Code[i]
+		v := m.block(m.register[i], n, instr.Type)
+		switch {
+		case instr.Func != nil:
+			if dst != nil && i == len(m.Code)-1 {
+				v = dst
+			}
+			instr.Func.Loop(v, m.values[instr.Args[0]], m.values[instr.Args[1]], m.values[instr.Args[2]])
+		case !instr.IsScalar:
+			// Storing one of several outputs may overwrite an input that is itself another's result.
+			in := &m.inputs[instr.Index]
+			if there := in.direct(m, at, n); there != nil && (len(m.Results) == 1 || !slices.Contains(m.Results, i)) {
+				v = there
+			} else {
+				in.gather(m, at, v)
+			}
+		}
+		m.values[i] = v
+	}
+}
+
+// fill sets every element of dst to v.
+func fill(dst []byte, v dtype.Scalar, t dtype.Type) {
+	word := [1]uint64{uint64(v)}
+	for n := copy(dst, dtype.Bytes(word[:])[:t.Size()]); n < len(dst); n *= 2 {
+		copy(dst[n:], dst[:n])
+	}
+}

@@ -1,0 +1,123 @@
+package gpucode
+
+import (
+	"math"
+
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+const (
+	// longCode is the number of instructions past which a kernel is bound by arithmetic, so that copies of
+	// its code would only slow the compiler.
+	longCode = 32
+
+	// A thread of a fold takes at most maxTurns steps, which bounds its chain of rounding. It takes at least
+	// minTurns where it can, to have several loads in flight.
+	maxTurns = 32
+	minTurns = 4
+
+	warp = 32
+)
+
+// lanes returns how many points a thread handles at a time. It does not depend on alignment, so that where
+// an array lies never changes the order of a fold.
+func lanes(k *plan.Kernel) int {
+	widest := 1
+	for _, in := range k.Inputs {
+		if in.Place != plan.Counted {
+			widest = max(widest, in.Type.Size())
+		}
+	}
+	if k.Fold != nil {
+		widest = max(widest, k.Fold.Type.Size())
+	} else {
+		for _, out := range k.Outputs {
+			widest = max(widest, out.Type.Size())
+		}
+	}
+	if len(k.Code) > longCode || k.Fold != nil && k.Fold.Picks() {
+		widest = max(widest, 4)
+	}
+	return plan.VectorBytes / widest
+}
+
+// slots returns the positions that threads take along an axis: on the last, each holds all lanes.
+func slots(k *plan.Kernel, axis int) int {
+	if axis == len(k.Dims)-1 {
+		return ceilDiv(k.Dims[axis], lanes(k))
+	}
+	return k.Dims[axis]
+}
+
+func isFolded(k *plan.Kernel, axis int) bool {
+	return k.Fold != nil && k.Fold.From <= axis && axis < k.Fold.To
+}
+
+// countSlots returns the slots of all kept axes, and of all folded ones.
+func countSlots(k *plan.Kernel) (kept, span int) {
+	kept, span = 1, 1
+	for axis := range k.Dims {
+		if isFolded(k, axis) {
+			span *= slots(k, axis)
+		} else {
+			kept *= slots(k, axis)
+		}
+	}
+	return kept, span
+}
+
+// teams is how a fold is shared out.
+type teams struct {
+	size    int // threads that fold one part of one kept slot
+	parts   int
+	share   int // folded slots in a part
+	benches int // groups that it takes to seat every kept slot once
+}
+
+func (t *Target) teams(k *plan.Kernel) teams {
+	kept, span := countSlots(k)
+
+	size := floorPow2(span / minTurns)
+	if isFolded(k, len(k.Dims)-1) {
+		size = max(size, min(floorPow2(span), 8)) // enough neighbours to read whole cache lines
+	} else {
+		size = min(size, max(t.threads/ceilPow2(min(kept, warp)), 1)) // leave a warp of seats
+	}
+	size = min(size, t.threads)
+
+	parts := ceilDiv(span, size*maxTurns)
+	if parts > 1 { // there is a second launch anyway, so fill the device
+		parts = max(parts, min(ceilDiv(t.busy, kept*size), span/(size*minTurns)))
+	}
+	share := ceilDiv(ceilDiv(span, parts), size) * size
+	return teams{size, ceilDiv(span, share), share, ceilDiv(kept, t.threads/size)}
+}
+
+// needsWideIndex reports whether any position or distance in the kernel could overflow 32 bits, which are
+// much faster to divide. The factor leaves room for lanes and threads past the end.
+func needsWideIndex(k *plan.Kernel) bool {
+	const limit = math.MaxInt32 / 2
+	kept, span := countSlots(k)
+	wide := kept > limit || span > limit || k.Dims[len(k.Dims)-1] > limit
+	for _, operands := range [][]plan.Operand{k.Inputs, k.Outputs} {
+		for _, o := range operands {
+			lo, hi := o.Span()
+			wide = wide || hi-lo > limit
+		}
+	}
+	return wide || k.Fold != nil && k.Fold.Parts*k.Fold.PartStride > limit
+}
+
+// vectorType returns the C type in which all lanes of o can be moved at once, or "" if there is none.
+func vectorType(k *plan.Kernel, o plan.Operand, lanes int) string {
+	last := len(k.Dims) - 1
+	if o.Place == plan.Counted || o.Strides[last] != 1 || o.Phase < 0 || (o.Phase+o.Offset)%lanes != 0 {
+		return ""
+	}
+	for _, stride := range o.Strides[:last] {
+		if stride%lanes != 0 {
+			return ""
+		}
+	}
+	return map[int]string{2: "u16", 4: "u32", 8: "uint2", 16: "uint4"}[lanes*o.Type.Size()]
+}

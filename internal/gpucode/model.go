@@ -1,0 +1,206 @@
+package gpucode
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/op"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// A model is what the templates know about a kernel.
+type model struct {
+	Threads, Lanes int
+	Last           int  // the axis along which the lanes lie
+	Wide           bool // indices have 64 bits
+	Spread         bool // lanes lie far apart, so that neighbouring threads touch neighbouring elements
+	Ragged         bool // some lanes lie past the end
+
+	Inputs, Outputs, Buffers []operand
+	KeptAxes, FoldedAxes     []coordinate
+	Values                   []value
+	Geometry                 []number
+	WordCount                int
+
+	Funcs      []*op.Func
+	Statements []string
+	Results    []int
+
+	Fold   *plan.Fold
+	Along  bool // the last axis is folded
+	Unroll int
+
+	groups int
+	words  []uint64
+}
+
+type operand struct {
+	Name             string
+	Type             dtype.Type
+	Index, LaneIndex string // of the first lane, and of lane l from there
+	Vector           string // the C type that moves all lanes at once, if one does
+	Uniform          bool   // all lanes are the same element
+	Counted, Written bool
+}
+
+type coordinate struct {
+	Axis             int
+	Slowest, Vectors bool
+}
+
+// A value is a scalar argument of an element type.
+type value struct {
+	Name string
+	Type dtype.Type
+	Word int
+}
+
+// A number is an argument that is a length, a stride or a count.
+type number struct {
+	Name, Type string
+	Word       int
+}
+
+func (t *Target) describe(k *plan.Kernel) *model {
+	m := &model{
+		Threads: t.threads, Lanes: lanes(k), Last: len(k.Dims) - 1, Wide: needsWideIndex(k),
+		Results: k.Results, Fold: k.Fold, WordCount: len(k.Buffers()),
+	}
+	m.Ragged = k.Dims[m.Last]%m.Lanes != 0
+	m.Spread = k.Fold == nil && vectorType(k, k.Outputs[0], m.Lanes) == ""
+	for i, s := range k.Scalars {
+		m.Values = append(m.Values, value{fmt.Sprint("s", i), s.Type, m.WordCount})
+		m.WordCount++
+	}
+
+	kept, span := countSlots(k)
+	m.addNumber("kept", "uidx", kept)
+	m.addNumber("length", "idx", k.Dims[m.Last])
+	m.groups = ceilDiv(kept, t.threads)
+	if k.Fold != nil {
+		m.addFold(k, t.teams(k), span)
+	}
+	m.addAxes(k)
+	for i, in := range k.Inputs {
+		m.Inputs = append(m.Inputs, m.addOperand(k, in, fmt.Sprint("in", i), false))
+	}
+	for i, out := range k.Outputs {
+		m.Outputs = append(m.Outputs, m.addOperand(k, out, fmt.Sprint("out", i), true))
+	}
+	m.addCode(k)
+	return m
+}
+
+func (m *model) addWord(word uint64) int {
+	m.words = append(m.words, word)
+	m.WordCount++
+	return m.WordCount - 1
+}
+
+func (m *model) addNumber(name, cType string, n int) string {
+	m.Geometry = append(m.Geometry, number{name, cType, m.addWord(uint64(n))})
+	return name
+}
+
+func (m *model) addFold(k *plan.Kernel, t teams, span int) {
+	f := k.Fold
+	m.Along, m.groups, m.Unroll = isFolded(k, m.Last), t.benches*t.parts, minTurns
+	if len(k.Code) > longCode {
+		m.Unroll = 1
+	}
+	m.addNumber("span", "uidx", span)
+	m.addNumber("share", "uidx", t.share)
+	m.addNumber("team_bits", "int", bits.TrailingZeros(uint(t.size)))
+	if m.Along {
+		m.addNumber("parts", "uidx", t.parts)
+	} else {
+		m.addNumber("benches", "uidx", t.benches)
+	}
+	m.Values = append(m.Values, value{"identity", f.Type, m.addWord(uint64(f.Identity))})
+	if f.Parts > 1 {
+		m.addNumber("part_stride", "idx", f.PartStride)
+	} else if f.Divide != nil {
+		m.Values = append(m.Values, value{"divisor", f.Type, m.addWord(uint64(f.Divisor()))})
+	}
+	if !f.Picks() {
+		m.Funcs = append(m.Funcs, f.Combine)
+	}
+}
+
+func (m *model) addAxes(k *plan.Kernel) {
+	for axis := m.Last; axis >= 0; axis-- {
+		m.addNumber(fmt.Sprint("slots", axis), "uidx", slots(k, axis))
+		c := coordinate{Axis: axis, Vectors: axis == m.Last && !m.Spread}
+		if isFolded(k, axis) {
+			m.FoldedAxes = append(m.FoldedAxes, c)
+		} else {
+			m.KeptAxes = append(m.KeptAxes, c)
+		}
+	}
+	for _, axes := range [][]coordinate{m.KeptAxes, m.FoldedAxes} {
+		if len(axes) > 0 {
+			axes[len(axes)-1].Slowest = true
+		}
+	}
+}
+
+func (m *model) addOperand(k *plan.Kernel, o plan.Operand, name string, written bool) operand {
+	out := operand{Name: name, Type: o.Type, Written: written, Counted: o.Place == plan.Counted, LaneIndex: "0"}
+	parted := written && k.Fold != nil && k.Fold.Parts > 1
+	if !m.Spread && (!parted || k.Fold.PartStride%m.Lanes == 0) {
+		out.Vector = vectorType(k, o, m.Lanes)
+	}
+
+	terms := []string{"0"}
+	for axis, stride := range o.Strides {
+		switch {
+		case written && isFolded(k, axis):
+		case axis == m.Last && stride == 0 && !written:
+			out.Uniform = true
+		case axis == m.Last && stride == 1:
+			terms, out.LaneIndex = append(terms, fmt.Sprint("i", axis)), "l * STEP"
+		default:
+			strideName := m.addNumber(fmt.Sprint(name, "_stride", axis), "idx", stride)
+			terms = append(terms, fmt.Sprintf("i%d * %s", axis, strideName))
+			if axis == m.Last {
+				out.LaneIndex = "l * STEP * " + strideName
+			}
+		}
+	}
+	if parted {
+		terms = append(terms, "(idx)part * part_stride")
+	}
+	out.Index = strings.Join(terms[min(1, len(terms)-1):], " + ")
+
+	if out.Counted {
+		m.addNumber(name+"_first", "i64", o.Offset)
+	} else {
+		m.Buffers = append(m.Buffers, out)
+	}
+	return out
+}
+
+func (m *model) addCode(k *plan.Kernel) {
+	for i, instr := range k.Code {
+		var expr string
+		switch {
+		case instr.IsScalar:
+			expr = fmt.Sprintf("s%d.value", instr.Index)
+		case instr.Func == nil:
+			expr = fmt.Sprintf("in%d_.lane[l]", instr.Index)
+		default:
+			args := make([]string, len(instr.Func.In))
+			for j := range args {
+				args[j] = fmt.Sprint("v", instr.Args[j])
+			}
+			expr = funcName(instr.Func) + "(" + strings.Join(args, ", ") + ")"
+			if !slices.Contains(m.Funcs, instr.Func) {
+				m.Funcs = append(m.Funcs, instr.Func)
+			}
+		}
+		m.Statements = append(m.Statements, fmt.Sprintf("const %s v%d = %s;", instr.Type.C(), i, expr))
+	}
+}

@@ -1,0 +1,31 @@
+package graph
+
+import (
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// NewWindow returns the elements of store at l.
+func NewWindow(store Store, t dtype.Type, l layout.Layout) *Node {
+	return &Node{Kind: Window, Type: t, Layout: l, Store: store}
+}
+
+// NewSelect returns the part of x that s selects. Part of a window is a window.
+func NewSelect(x *Node, s layout.Selection) *Node {
+	if x.Kind == Window {
+		return NewWindow(x.Store, x.Type, s.Apply(x.Layout))
+	}
+	n := over(x, Select, s.Shape)
+	n.Selection = new(s)
+	return n
+}
+
+// NewReshape returns x under a shape of the same size. It is a window if x is one and strides allow.
+func NewReshape(x *Node, shape []int) *Node {
+	if x.Kind == Window {
+		if l, ok := x.Reshape(shape); ok {
+			return NewWindow(x.Store, x.Type, l)
+		}
+	}
+	return over(x, Reshape, shape)
+}

@@ -1,0 +1,192 @@
+package layout
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+// A Selection is a slice, a transpose or a broadcast that has been checked against a shape.
+// It applies to any layout of that shape.
+type Selection struct {
+	Start []int // for each old axis, the index of the first element selected
+	Shape []int // for each new axis, its length,
+	Axis  []int // the old axis along which it moves,
+	Step  []int // and how far; 0 where it stays put
+}
+
+func (s *Selection) add(length, axis, step int) {
+	s.Shape = append(s.Shape, length)
+	s.Axis = append(s.Axis, axis)
+	s.Step = append(s.Step, step)
+}
+
+func newSelection(oldRank, newRank int) Selection {
+	ints := make([]int, oldRank+3*newRank)
+	cut := func(i int) []int { return ints[oldRank+i*newRank:][:0:newRank] }
+	return Selection{Start: ints[:oldRank:oldRank], Shape: cut(0), Axis: cut(1), Step: cut(2)}
+}
+
+// Apply returns the selected part of l.
+func (s Selection) Apply(l Layout) Layout {
+	out := Layout{s.Shape, make([]int, len(s.Shape)), l.Offset}
+	if out.Size() == 0 {
+		return out
+	}
+	for axis, start := range s.Start {
+		out.Offset += start * l.Strides[axis]
+	}
+	for i, step := range s.Step {
+		if step != 0 && s.Shape[i] > 1 {
+			out.Strides[i] = step * l.Strides[s.Axis[i]]
+		}
+	}
+	return out
+}
+
+// An Index selects along one axis. The zero value takes all of it.
+type Index struct {
+	Lo, Hi, Step          int
+	HasLo, HasHi, HasStep bool
+	Drop                  bool // take the one element at Lo, and drop the axis
+}
+
+// Slice selects with one Index for each leading axis of shape.
+func Slice(shape []int, indices []Index) (Selection, error) {
+	if len(indices) > len(shape) {
+		return Selection{}, errs.New(errs.ErrAxis, "%d indices are too many for shape %s", len(indices), Format(shape))
+	}
+	s := newSelection(len(shape), len(shape))
+	for axis, n := range shape {
+		var ix Index
+		if axis < len(indices) {
+			ix = indices[axis]
+		}
+		start, count, step, err := ix.resolve(n)
+		if err != nil {
+			return Selection{}, errs.New(errs.ErrIndex, "%w on axis %d of shape %s", err, axis, Format(shape))
+		}
+		s.Start[axis] = start
+		if !ix.Drop {
+			s.add(count, axis, step)
+		}
+	}
+	return s, nil
+}
+
+// resolve applies the index to an axis of length n.
+func (ix Index) resolve(n int) (start, count, step int, err error) {
+	start, stop, step := 0, n, 1
+	if ix.HasStep {
+		step = ix.Step
+	}
+	if step == 0 || ix.Drop && ix.HasStep {
+		return 0, 0, 0, errs.New(errs.ErrIndex, "step %d is not possible", step)
+	}
+	if step < 0 {
+		start, stop = n-1, -1
+	}
+	if ix.HasLo {
+		if start, err = bound(ix.Lo, n); err != nil {
+			return 0, 0, 0, err
+		}
+	}
+	if ix.HasHi {
+		if stop, err = bound(ix.Hi, n); err != nil {
+			return 0, 0, 0, err
+		}
+	}
+	switch {
+	case ix.Drop:
+		count = 1
+	case step > 0 && start < stop:
+		count = (stop-start-1)/step + 1
+	case step < 0 && start > stop:
+		count = (stop-start+1)/step + 1
+	}
+	if count > 0 && start == n {
+		return 0, 0, 0, outOfRange(ix.Lo)
+	}
+	return max(start, 0), count, step, nil
+}
+
+func bound(i, n int) (int, error) {
+	if i < -n || i > n {
+		return 0, outOfRange(i)
+	}
+	if i < 0 {
+		i += n
+	}
+	return i, nil
+}
+
+func outOfRange(i int) error { return errs.New(errs.ErrIndex, "index %d is out of range", i) }
+
+// Transpose makes old axis axes[i] the new axis i. With no axes it reverses them all.
+func Transpose(shape, axes []int) (Selection, error) {
+	if len(axes) != 0 && len(axes) != len(shape) {
+		return Selection{}, errs.New(errs.ErrAxis, "axes %s do not name each axis of shape %s once",
+			Format(axes), Format(shape))
+	}
+	order, _, err := Axes(shape, axes)
+	if err != nil {
+		return Selection{}, err
+	}
+	s := newSelection(len(shape), len(shape))
+	for i := range shape {
+		axis := len(shape) - 1 - i
+		if len(order) > 0 {
+			axis = order[i]
+		}
+		s.add(shape[axis], axis, 1)
+	}
+	return s, nil
+}
+
+// Broadcast repeats shape along new leading axes, and along those of length 1, to make dims.
+func Broadcast(shape, dims []int) (Selection, error) {
+	if err := Check(dims); err != nil {
+		return Selection{}, err
+	}
+	if !Stretches(shape, dims) {
+		return Selection{}, errs.New(errs.ErrShape, "shape %s does not broadcast to %s", Format(shape), Format(dims))
+	}
+	s := newSelection(len(shape), len(dims))
+	for i, n := range dims {
+		if axis := i - (len(dims) - len(shape)); axis >= 0 && shape[axis] == n {
+			s.add(n, axis, 1)
+		} else {
+			s.add(n, 0, 0)
+		}
+	}
+	return s, nil
+}
+
+// Tiles covers shape with disjoint boxes of the size dims, in row-major order. Those at the far edges are cut short.
+func Tiles(shape, dims []int) (iter.Seq[Selection], error) {
+	if len(dims) != len(shape) || slices.ContainsFunc(dims, func(n int) bool { return n < 1 }) {
+		return nil, errs.New(errs.ErrShape, "tiles of %s cannot cover shape %s: give one positive length for each axis",
+			Format(dims), Format(shape))
+	}
+	dims = slices.Clone(dims)
+	counts := make([]int, len(shape))
+	for i, n := range shape {
+		if n > 0 {
+			counts[i] = (n-1)/dims[i] + 1
+		}
+	}
+	grid := Packed(counts)
+	return func(yield func(Selection) bool) {
+		for tile := range grid.Size() {
+			s := newSelection(len(shape), len(shape))
+			for axis, n := range shape {
+				s.Start[axis] = tile / grid.Strides[axis] % counts[axis] * dims[axis]
+				s.add(min(dims[axis], n-s.Start[axis]), axis, 1)
+			}
+			if !yield(s) {
+				return
+			}
+		}
+	}, nil
+}

@@ -1,0 +1,117 @@
+package op
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+func declareArithmetic[T dtype.Ordered](t *table) {
+	binary(t, "Add", "($W)a + ($W)b", func(d, a, b []T) {
+		for i := range d {
+			d[i] = a[i] + b[i]
+		}
+	})
+	binary(t, "Sub", "($W)a - ($W)b", func(d, a, b []T) {
+		for i := range d {
+			d[i] = a[i] - b[i]
+		}
+	})
+	binary(t, "Mul", "($W)a * ($W)b", func(d, a, b []T) {
+		for i := range d {
+			d[i] = a[i] * b[i]
+		}
+	})
+	unary(t, "Neg", "-($W)a", func(d, a []T) {
+		for i := range d {
+			d[i] = -a[i]
+		}
+	})
+
+	// Like Go's min and max, these propagate NaN and put -0 below +0.
+	least, greatest := "a < b ? a : b", "a > b ? a : b"
+	if t.elem.IsFloat() {
+		least = "a < b || a != a || (a == b && signbit(a)) ? a : b"
+		greatest = "a > b || a != a || (a == b && signbit(b)) ? a : b"
+	}
+	binary(t, "Minimum", least, func(d, a, b []T) {
+		for i := range d {
+			d[i] = min(a[i], b[i])
+		}
+	})
+	binary(t, "Maximum", greatest, func(d, a, b []T) {
+		for i := range d {
+			d[i] = max(a[i], b[i])
+		}
+	})
+}
+
+func declareFloat[T dtype.Float](t *table) {
+	binary(t, "Div", "a / b", func(d, a, b []T) {
+		for i := range d {
+			d[i] = a[i] / b[i]
+		}
+	})
+	binary(t, "Mod", "fmod(a, b)", each2[T](math.Mod))
+	unary(t, "Abs", "fabs(a)", func(d, a []T) {
+		for i := range d {
+			d[i] = T(math.Abs(float64(a[i])))
+		}
+	})
+}
+
+func declareInteger[T dtype.Integer](t *table) {
+	quotient, remainder, magnitude := "b == 0 ? 0 : a / b", "b == 0 ? 0 : a % b", "a"
+	wideShift := "0"
+	if t.elem.IsSigned() { // the least integer divided by -1 overflows, which C leaves undefined
+		quotient = "b == 0 ? 0 : b == -1 ? ($T)-($W)a : a / b"
+		remainder = "b == 0 || b == -1 ? 0 : a % b"
+		magnitude = "a < 0 ? ($T)-($W)a : a"
+		wideShift = "-(a < 0)"
+	}
+	binary(t, "Div", quotient, func(d, a, b []T) {
+		for i := range d {
+			if b[i] == 0 {
+				d[i] = 0
+			} else {
+				d[i] = a[i] / b[i]
+			}
+		}
+	})
+	binary(t, "Mod", remainder, func(d, a, b []T) {
+		for i := range d {
+			if b[i] == 0 {
+				d[i] = 0
+			} else {
+				d[i] = a[i] % b[i]
+			}
+		}
+	})
+	unary(t, "Abs", magnitude, func(d, a []T) {
+		for i := range d {
+			if d[i] = a[i]; d[i] < 0 {
+				d[i] = -d[i]
+			}
+		}
+	})
+
+	declareBitwise[T](t, "BitAnd", "BitOr", "BitXor")
+	unary(t, "BitNot", "~a", func(d, a []T) {
+		for i := range d {
+			d[i] = ^a[i]
+		}
+	})
+	// A count is read as unsigned, so a negative one is a wide one.
+	narrow := fmt.Sprintf("($W)b < %d", 8*t.elem.Size())
+	binary(t, "ShiftLeft", narrow+" ? ($W)a << b : 0", func(d, a, b []T) {
+		for i := range d {
+			d[i] = a[i] << uint64(b[i])
+		}
+	})
+	binary(t, "ShiftRight", narrow+" ? a >> b : "+wideShift, func(d, a, b []T) {
+		for i := range d {
+			d[i] = a[i] >> uint64(b[i])
+		}
+	})
+}

@@ -1,0 +1,56 @@
+package op
+
+import (
+	"fmt"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+func declareCasts[From dtype.Ordered](t *table) {
+	t.casts[dtype.Bool] = t.add("Cast", "a != 0", func(dst, src, _, _ []byte) {
+		d, a := dtype.Slice[bool](dst), dtype.Slice[From](src)
+		for i := range d {
+			d[i] = a[i] != 0
+		}
+	}, dtype.Bool, t.elem)
+	declareCast[int8, From](t)
+	declareCast[int16, From](t)
+	declareCast[int32, From](t)
+	declareCast[int64, From](t)
+	declareCast[uint8, From](t)
+	declareCast[uint16, From](t)
+	declareCast[uint32, From](t)
+	declareCast[uint64, From](t)
+	declareCast[float32, From](t)
+	declareCast[float64, From](t)
+}
+
+func declareCast[To, From dtype.Ordered](t *table) {
+	to := dtype.Of[To]()
+	if to.IsFloat() || !t.elem.IsFloat() {
+		t.casts[to] = t.add("Cast", "("+to.C()+")a", func(dst, src, _, _ []byte) {
+			d, a := dtype.Slice[To](dst), dtype.Slice[From](src)
+			for i := range d {
+				d[i] = To(a[i])
+			}
+		}, to, t.elem)
+		return
+	}
+
+	// Neither C nor Go defines a float's conversion to an integer that cannot hold it.
+	// The limits are compared as powers of two, which every float holds exactly.
+	least, greatest := dtype.Bounds[To]()
+	bits, lowLimit, low := 8*to.Size(), "0", "0"
+	if to.IsSigned() {
+		bits--
+		lowLimit, low = fmt.Sprintf("-0x1p%df", bits), fmt.Sprintf("-(%s)%#x - 1", to.C(), uint64(greatest))
+	}
+	c := fmt.Sprintf("a >= 0x1p%[2]df ? (%[1]s)%#[3]x : a > %[4]s ? (%[1]s)a : a != a ? 0 : %[5]s",
+		to.C(), bits, uint64(greatest), lowLimit, low)
+	t.casts[to] = t.add("Cast", c, func(dst, src, _, _ []byte) {
+		d, a := dtype.Slice[To](dst), dtype.Slice[From](src)
+		for i := range d {
+			d[i] = dtype.Saturate(float64(a[i]), least, greatest)
+		}
+	}, to, t.elem)
+}

@@ -1,0 +1,66 @@
+package op
+
+import "github.com/gpuarray/gpuarray/internal/dtype"
+
+func declareEquality[T dtype.Ordered](t *table) {
+	binary(t, "Equal", "a == b", func(d []bool, a, b []T) {
+		for i := range d {
+			d[i] = a[i] == b[i]
+		}
+	})
+	binary(t, "NotEqual", "a != b", func(d []bool, a, b []T) {
+		for i := range d {
+			d[i] = a[i] != b[i]
+		}
+	})
+	t.add("Where", "a ? b : c", func(dst, cond, yes, no []byte) {
+		d, from := dtype.Slice[T](dst), [2][]T{dtype.Slice[T](no), dtype.Slice[T](yes)}
+		for i := range d {
+			d[i] = from[cond[i]&1][i] // a branch would be mispredicted on real masks
+		}
+	}, t.elem, dtype.Bool, t.elem, t.elem)
+}
+
+func declareOrder[T dtype.Ordered](t *table) {
+	less := func(d []bool, a, b []T) {
+		for i := range d {
+			d[i] = a[i] < b[i]
+		}
+	}
+	lessEqual := func(d []bool, a, b []T) {
+		for i := range d {
+			d[i] = a[i] <= b[i]
+		}
+	}
+	binary(t, "Less", "a < b", less)
+	binary(t, "LessEqual", "a <= b", lessEqual)
+	binary(t, "Greater", "a > b", func(d []bool, a, b []T) { less(d, b, a) })
+	binary(t, "GreaterEqual", "a >= b", func(d []bool, a, b []T) { lessEqual(d, b, a) })
+}
+
+func declareLogic(t *table) {
+	declareBitwise[uint8](t, "And", "Or", "Xor")
+	unary(t, "Not", "!a", func(d, a []uint8) {
+		for i := range d {
+			d[i] = a[i] ^ 1
+		}
+	})
+}
+
+func declareBitwise[T dtype.Integer](t *table, and, or, xor string) {
+	binary(t, and, "a & b", func(d, a, b []T) {
+		for i := range d {
+			d[i] = a[i] & b[i]
+		}
+	})
+	binary(t, or, "a | b", func(d, a, b []T) {
+		for i := range d {
+			d[i] = a[i] | b[i]
+		}
+	})
+	binary(t, xor, "a ^ b", func(d, a, b []T) {
+		for i := range d {
+			d[i] = a[i] ^ b[i]
+		}
+	})
+}

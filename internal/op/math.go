@@ -1,0 +1,63 @@
+package op
+
+import (
+	"math"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+// declareMath enters the functions of package math. Both C dialects overload them for each float type.
+func declareMath[T dtype.Float](t *table) {
+	for _, f := range []struct {
+		name, c string
+		fn      func(float64) float64
+	}{
+		{"Cbrt", "cbrt", math.Cbrt},
+		{"Exp", "exp", math.Exp}, {"Exp2", "exp2", math.Exp2}, {"Expm1", "expm1", math.Expm1},
+		{"Log", "log", math.Log}, {"Log2", "log2", math.Log2}, {"Log10", "log10", math.Log10},
+		{"Log1p", "log1p", math.Log1p},
+		{"Sin", "sin", math.Sin}, {"Cos", "cos", math.Cos}, {"Tan", "tan", math.Tan},
+		{"Asin", "asin", math.Asin}, {"Acos", "acos", math.Acos}, {"Atan", "atan", math.Atan},
+		{"Sinh", "sinh", math.Sinh}, {"Cosh", "cosh", math.Cosh}, {"Tanh", "tanh", math.Tanh},
+		{"Asinh", "asinh", math.Asinh}, {"Acosh", "acosh", math.Acosh}, {"Atanh", "atanh", math.Atanh},
+		{"Erf", "erf", math.Erf}, {"Erfc", "erfc", math.Erfc}, {"Gamma", "tgamma", math.Gamma},
+		{"Floor", "floor", math.Floor}, {"Ceil", "ceil", math.Ceil}, {"Trunc", "trunc", math.Trunc},
+		{"Round", "round", math.Round}, {"RoundToEven", "rint", math.RoundToEven},
+	} {
+		unary(t, f.name, f.c+"(a)", func(d, a []T) {
+			for i := range d {
+				d[i] = T(f.fn(float64(a[i])))
+			}
+		})
+	}
+	unary(t, "Sqrt", "sqrt(a)", func(d, a []T) { // called directly, it is one instruction
+		for i := range d {
+			d[i] = T(math.Sqrt(float64(a[i])))
+		}
+	})
+
+	binary(t, "Pow", "pow(a, b)", each2[T](math.Pow))
+	binary(t, "Atan2", "atan2(a, b)", each2[T](math.Atan2))
+	binary(t, "Hypot", "hypot(a, b)", each2[T](math.Hypot))
+	binary(t, "Copysign", "copysign(a, b)", each2[T](math.Copysign))
+
+	unary(t, "IsNaN", "a != a", test[T](math.IsNaN))
+	unary(t, "IsInf", "isinf(a) != 0", test[T](func(v float64) bool { return math.IsInf(v, 0) }))
+	unary(t, "Signbit", "signbit(a) != 0", test[T](math.Signbit))
+}
+
+func each2[T dtype.Float](fn func(x, y float64) float64) func(d, a, b []T) {
+	return func(d, a, b []T) {
+		for i := range d {
+			d[i] = T(fn(float64(a[i]), float64(b[i])))
+		}
+	}
+}
+
+func test[T dtype.Float](fn func(float64) bool) func(d []bool, a []T) {
+	return func(d []bool, a []T) {
+		for i := range d {
+			d[i] = fn(float64(a[i]))
+		}
+	}
+}

@@ -1,0 +1,132 @@
+// Package op declares what can be computed. Each operation stands here once, with its C for GPUs beside
+// its Go for the CPU, so that the two can be seen to agree.
+package op
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+// A Func is an elementwise operation on particular types.
+type Func struct {
+	ID   int    // distinct for each Func
+	Name string // as the root package exports it
+	In   []dtype.Type
+	Out  dtype.Type
+	C    string // an expression of the operands a, b and c, valid in CUDA C and in OpenCL C
+	Loop Loop
+}
+
+// A Loop fills dst from as many elements of each operand. dst may be one of the operands, but overlaps
+// them in no other way.
+type Loop func(dst, a, b, c []byte)
+
+// Lookup returns the named operation on elements of type t, or nil if there is none.
+func Lookup(name string, t dtype.Type) *Func { return catalog()[t].funcs[name] }
+
+// Cast returns the conversion between two types.
+func Cast(to, from dtype.Type) *Func { return catalog()[from].casts[to] }
+
+// LookupReduction returns the named reduction of elements of type t, or nil if there is none.
+func LookupReduction(name string, t dtype.Type) *Reduction { return catalog()[t].reductions[name] }
+
+// All returns every operation on elements of type t, conversions included, in the order of declaration.
+func All(t dtype.Type) ([]*Func, []*Reduction) { return catalog()[t].allFuncs, catalog()[t].allReductions }
+
+// A table holds the operations on one type.
+type table struct {
+	elem          dtype.Type
+	funcs         map[string]*Func
+	casts         [dtype.Count]*Func
+	reductions    map[string]*Reduction
+	allFuncs      []*Func
+	allReductions []*Reduction
+}
+
+var catalog = sync.OnceValue(func() *[dtype.Count]*table {
+	return &[...]*table{
+		dtype.Bool:  boolTable(),
+		dtype.Int8:  integerTable[int8](),
+		dtype.Int16: integerTable[int16](), dtype.Int32: integerTable[int32](), dtype.Int64: integerTable[int64](),
+		dtype.Uint8:  integerTable[uint8](),
+		dtype.Uint16: integerTable[uint16](), dtype.Uint32: integerTable[uint32](), dtype.Uint64: integerTable[uint64](),
+		dtype.Float32: floatTable[float32](), dtype.Float64: floatTable[float64](),
+	}
+})
+
+func newTable(elem dtype.Type) *table {
+	return &table{elem: elem, funcs: map[string]*Func{}, reductions: map[string]*Reduction{}}
+}
+
+// boolTable computes on bools as the bytes 0 and 1.
+func boolTable() *table {
+	t := newTable(dtype.Bool)
+	declareEquality[uint8](t)
+	declareLogic(t)
+	declareCasts[uint8](t)
+	declareBoolReductions(t)
+	return t
+}
+
+func integerTable[T dtype.Integer]() *table {
+	t := orderedTable[T]()
+	declareInteger[T](t)
+	declareReductions[T](t)
+	return t
+}
+
+func floatTable[T dtype.Float]() *table {
+	t := orderedTable[T]()
+	declareFloat[T](t)
+	declareMath[T](t)
+	declareReductions[T](t)
+	return t
+}
+
+func orderedTable[T dtype.Ordered]() *table {
+	t := newTable(dtype.Of[T]())
+	declareEquality[T](t)
+	declareOrder[T](t)
+	declareArithmetic[T](t)
+	declareCasts[T](t)
+	return t
+}
+
+// add enters an operation. In its C, $T stands for the table's type, and $W for the type in which
+// arithmetic on it wraps: C leaves signed overflow undefined, and promotes narrow unsigned types to int.
+func (t *table) add(name, c string, loop Loop, out dtype.Type, in ...dtype.Type) *Func {
+	wrapping := t.elem
+	if !t.elem.IsFloat() {
+		wrapping = dtype.Uint32
+		if t.elem.Size() == 8 {
+			wrapping = dtype.Uint64
+		}
+	}
+	c = strings.ReplaceAll(strings.ReplaceAll(c, "$T", t.elem.C()), "$W", wrapping.C())
+	f := &Func{ID: len(t.allFuncs)*dtype.Count + int(t.elem), Name: name, In: in, Out: out, C: c, Loop: loop}
+	t.funcs[name] = f
+	t.allFuncs = append(t.allFuncs, f)
+	return f
+}
+
+// result returns the type of an operation whose loop writes Rs. The bool table's loops write bytes.
+func result[R dtype.Element](t *table) dtype.Type {
+	if t.elem == dtype.Bool {
+		return dtype.Bool
+	}
+	return dtype.Of[R]()
+}
+
+func unary[T, R dtype.Element](t *table, name, c string, loop func(d []R, a []T)) {
+	t.add(name, c, func(dst, a, _, _ []byte) {
+		loop(dtype.Slice[R](dst), dtype.Slice[T](a))
+	}, result[R](t), t.elem)
+}
+
+func binary[T, R dtype.Element](t *table, name, c string, loop func(d []R, a, b []T)) {
+	t.add(name, c, func(dst, a, b, _ []byte) {
+		loop(dtype.Slice[R](dst), dtype.Slice[T](a), dtype.Slice[T](b))
+	}, result[R](t), t.elem, t.elem)
+}

@@ -1,0 +1,178 @@
+package op
+
+import (
+	"math"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+// A Reduction folds elements of one type into an accumulator of that type. It either combines them, or
+// picks one and yields its index.
+type Reduction struct {
+	ID       int
+	Name     string
+	Type     dtype.Type
+	Identity dtype.Scalar // where an accumulator starts; its index starts at 0
+
+	Combine *Func  // joins two accumulators; nil if the reduction picks
+	Beats   string // if it picks: C that is true when a is strictly better than b
+	Divide  *Func  // if not nil, the result is divided by the number of elements
+
+	Empty      dtype.Scalar // the result for no elements,
+	NeverEmpty bool         // unless there is none
+
+	// Along folds each run of values, one after the other in memory, into its own accumulator.
+	Along Fold
+	// Across folds rows of values, each as long as acc, into acc element by element.
+	Across Fold
+}
+
+// A Fold advances the accumulators acc. A reduction that picks keeps the winners' indices in at, and is
+// given the values in the order of their indices.
+type Fold func(acc []byte, at []int64, values []byte, indices []int64)
+
+// Picks reports whether the result is an index.
+func (r *Reduction) Picks() bool { return r.Combine == nil }
+
+// Out returns the type of the result.
+func (r *Reduction) Out() dtype.Type {
+	if r.Picks() {
+		return dtype.Int64
+	}
+	return r.Type
+}
+
+func (t *table) addReduction(r *Reduction) *Reduction {
+	r.ID, r.Type, r.Empty = len(t.allReductions)*dtype.Count+int(t.elem), t.elem, r.Identity
+	t.reductions[r.Name] = r
+	t.allReductions = append(t.allReductions, r)
+	return r
+}
+
+func declareBoolReductions(t *table) {
+	combining(t, "Any", "Or", 0, greatestOf[uint8])
+	combining(t, "All", "And", 1, leastOf[uint8])
+}
+
+func declareReductions[T dtype.Ordered](t *table) {
+	least, greatest := dtype.Bounds[T]()
+	combining(t, "Sum", "Add", 0, sumOf[T])
+	combining(t, "Prod", "Mul", 1, productOf[T])
+	combining(t, "Min", "Minimum", greatest, leastOf[T]).NeverEmpty = true
+	combining(t, "Max", "Maximum", least, greatestOf[T]).NeverEmpty = true
+	if t.elem.IsFloat() {
+		mean := combining(t, "Mean", "Add", 0, sumOf[T])
+		mean.Divide, mean.Empty = t.funcs["Div"], dtype.ScalarOf(T(math.NaN()))
+	}
+
+	// NaN beats every number and no other NaN. The starting index, 0, survives only if all elements
+	// equal the identity, and then it is right.
+	picking(t, "ArgMin", "!(a >= b) && b == b", greatest, func(values []T, best T) (at int) {
+		at = -1
+		for i, v := range values {
+			if !(v >= best) && !isNaN(best) {
+				at, best = i, v
+			}
+		}
+		return at
+	})
+	picking(t, "ArgMax", "!(a <= b) && b == b", least, func(values []T, best T) (at int) {
+		at = -1
+		for i, v := range values {
+			if !(v <= best) && !isNaN(best) {
+				at, best = i, v
+			}
+		}
+		return at
+	})
+}
+
+func isNaN[T dtype.Ordered](v T) bool { return v != v } //nolint:gocritic // only NaN differs from itself
+
+// combining enters a reduction whose fold joins a run of values to an accumulator.
+func combining[T dtype.Ordered](t *table, name, combine string, identity T, fold func(T, []T) T) *Reduction {
+	f := t.funcs[combine]
+	return t.addReduction(&Reduction{
+		Name: name, Identity: dtype.ScalarOf(identity), Combine: f,
+		Along: func(accBytes []byte, _ []int64, valueBytes []byte, _ []int64) {
+			acc, values := dtype.Slice[T](accBytes), dtype.Slice[T](valueBytes)
+			run := len(values) / len(acc)
+			for i := range acc {
+				acc[i] = fold(acc[i], values[i*run:][:run])
+			}
+		},
+		Across: func(acc []byte, _ []int64, values []byte, _ []int64) {
+			for ; len(values) > 0; values = values[len(acc):] {
+				f.Loop(acc, acc, values, nil)
+			}
+		},
+	})
+}
+
+// picking enters a reduction whose pick finds the first of the best values that beat best, or -1.
+func picking[T dtype.Ordered](t *table, name, beats string, identity T, pick func(values []T, best T) int) {
+	t.addReduction(&Reduction{
+		Name: name, Identity: dtype.ScalarOf(identity), Beats: beats, NeverEmpty: true,
+		Along: func(accBytes []byte, at []int64, valueBytes []byte, indices []int64) {
+			acc, values := dtype.Slice[T](accBytes), dtype.Slice[T](valueBytes)
+			run := len(values) / len(acc)
+			for i := range acc {
+				if j := pick(values[i*run:][:run], acc[i]); j >= 0 {
+					acc[i], at[i] = values[i*run+j], indices[i*run+j]
+				}
+			}
+		},
+		Across: func(accBytes []byte, at []int64, valueBytes []byte, indices []int64) {
+			acc, values := dtype.Slice[T](accBytes), dtype.Slice[T](valueBytes)
+			for row := 0; row < len(values); row += len(acc) {
+				for i := range acc {
+					if j := row + i; pick(values[j:j+1], acc[i]) == 0 {
+						acc[i], at[i] = values[j], indices[j]
+					}
+				}
+			}
+		},
+	})
+}
+
+// sumOf adds pairwise, down to short runs that eight independent sums share.
+func sumOf[T dtype.Ordered](acc T, v []T) T {
+	if len(v) > 128 {
+		half := len(v) / 2 &^ 7
+		return acc + (sumOf(0, v[:half]) + sumOf(0, v[half:]))
+	}
+	var s0, s1, s2, s3, s4, s5, s6, s7 T
+	for ; len(v) >= 8; v = v[8:] {
+		s0, s1, s2, s3 = s0+v[0], s1+v[1], s2+v[2], s3+v[3]
+		s4, s5, s6, s7 = s4+v[4], s5+v[5], s6+v[6], s7+v[7]
+	}
+	for _, x := range v {
+		s0 += x
+	}
+	return acc + (((s0 + s1) + (s2 + s3)) + ((s4 + s5) + (s6 + s7)))
+}
+
+func productOf[T dtype.Ordered](acc T, v []T) T {
+	for _, x := range v {
+		acc *= x
+	}
+	return acc
+}
+
+func leastOf[T dtype.Ordered](acc T, v []T) T {
+	for _, x := range v {
+		if !(x > acc) { // rare, and min is slow on floats
+			acc = min(acc, x)
+		}
+	}
+	return acc
+}
+
+func greatestOf[T dtype.Ordered](acc T, v []T) T {
+	for _, x := range v {
+		if !(x < acc) {
+			acc = max(acc, x)
+		}
+	}
+	return acc
+}

@@ -1,0 +1,35 @@
+package pages
+
+import (
+	"os"
+	"path"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// physical returns the machine's memory, or the limit of the process's control group if that is lower.
+func physical() uint64 {
+	var info unix.Sysinfo_t
+	if unix.Sysinfo(&info) != nil {
+		return 0
+	}
+	total := uint64(info.Totalram) * uint64(info.Unit) //nolint:unconvert // narrower on 32-bit systems
+	files := []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}
+	groups, _ := os.ReadFile("/proc/self/cgroup") // without it there is no group to ask
+	for line := range strings.Lines(string(groups)) {
+		if group, ok := strings.CutPrefix(strings.TrimSpace(line), "0::"); ok {
+			for ; len(group) > 1; group = path.Dir(group) {
+				files = append(files, path.Join("/sys/fs/cgroup", group, "memory.max"))
+			}
+		}
+	}
+	for _, file := range files {
+		text, _ := os.ReadFile(file) // a missing file, like "max", is no limit
+		if limit, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
+			total = min(total, limit)
+		}
+	}
+	return total
+}

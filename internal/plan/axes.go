@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// An axis is one of a kernel's axes, with the stride of each of its operands.
+type axis struct {
+	length  int
+	strides []int
+}
+
+// arrangeElementwise orders the axes so that the first output is written from low to high, and merges them.
+func arrangeElementwise(k *Kernel) {
+	axes, _ := longAxes(k, 0)
+	lead := len(k.Inputs)
+	for _, a := range axes {
+		if a.strides[lead] < 0 {
+			for i, o := range k.operands() {
+				o.Offset += (a.length - 1) * a.strides[i]
+				a.strides[i] = -a.strides[i]
+			}
+		}
+	}
+	sortAxes(axes, lead)
+	if len(axes) == 0 {
+		axes = []axis{unitAxis(k)}
+	}
+	setAxes(k, merge(axes))
+}
+
+// arrangeFold orders the axes as the largest input lies in memory, as far as that leaves the folded ones
+// together, and merges them. A fold that picks must meet its elements in the order of their indices.
+func arrangeFold(k *Kernel, folds layout.AxisSet) {
+	kept, folded := longAxes(k, folds)
+	lead := largestInput(k)
+	sortAxes(kept, lead)
+	if !k.Fold.Picks() {
+		sortAxes(folded, lead)
+	}
+	if len(folded) == 0 {
+		folded = []axis{unitAxis(k)}
+	}
+	fastest := folded[len(folded)-1].pace(lead)
+	cut := len(kept)
+	for cut > 0 && kept[cut-1].pace(lead) < fastest {
+		cut--
+	}
+	outer, folded, inner := merge(kept[:cut]), merge(folded), merge(kept[cut:])
+	k.Fold.From, k.Fold.To = len(outer), len(outer)+len(folded)
+	setAxes(k, slices.Concat(outer, folded, inner))
+}
+
+// largestInput returns the operand in memory with the most bytes to read, or else the first.
+func largestInput(k *Kernel) (lead int) {
+	most := 0
+	for i, in := range k.Inputs {
+		bytes := in.Type.Size()
+		for a, stride := range in.Strides {
+			if stride != 0 {
+				bytes *= k.Dims[a]
+			}
+		}
+		if in.Place != Counted && bytes > most {
+			lead, most = i, bytes
+		}
+	}
+	return lead
+}
+
+// longAxes returns the axes longer than 1: those outside the set, and those in it.
+func longAxes(k *Kernel, set layout.AxisSet) (outside, inside []axis) {
+	operands := k.operands()
+	for i, length := range k.Dims {
+		if length == 1 {
+			continue
+		}
+		a := axis{length, make([]int, len(operands))}
+		for j, o := range operands {
+			a.strides[j] = o.Strides[i]
+		}
+		if set.Has(i) {
+			inside = append(inside, a)
+		} else {
+			outside = append(outside, a)
+		}
+	}
+	return outside, inside
+}
+
+func unitAxis(k *Kernel) axis { return axis{1, make([]int, len(k.Inputs)+len(k.Outputs))} }
+
+// pace is how far an operand moves along the axis. An axis along which it stays put counts as the slowest.
+func (a axis) pace(operand int) int {
+	if stride := a.strides[operand]; stride != 0 {
+		return max(stride, -stride)
+	}
+	return math.MaxInt
+}
+
+func sortAxes(axes []axis, lead int) {
+	slices.SortStableFunc(axes, func(a, b axis) int { return cmp.Compare(b.pace(lead), a.pace(lead)) })
+}
+
+// merge joins neighbours along which every operand is evenly spaced.
+func merge(axes []axis) []axis {
+	var merged []axis
+	for _, a := range axes {
+		last := len(merged) - 1
+		continues := func(outer, inner int) bool { return outer == inner*a.length }
+		if last >= 0 && slices.EqualFunc(merged[last].strides, a.strides, continues) {
+			merged[last] = axis{merged[last].length * a.length, a.strides}
+		} else {
+			merged = append(merged, a)
+		}
+	}
+	return merged
+}
+
+func setAxes(k *Kernel, axes []axis) {
+	k.Dims = make([]int, len(axes))
+	for i, a := range axes {
+		k.Dims[i] = a.length
+	}
+	for j, o := range k.operands() {
+		o.Shape, o.Strides = k.Dims, make([]int, len(axes))
+		for i, a := range axes {
+			o.Strides[i] = a.strides[j]
+		}
+	}
+}

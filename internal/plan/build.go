@@ -1,0 +1,194 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// An entry that is needed at several positions, or by several reductions, is computed again for each if it
+// takes at most this many steps: that is cheaper than a trip through memory.
+const cheapSteps = 24
+
+type planner struct {
+	*Request
+	target Target
+
+	// For each entry:
+	stored []bool // other kernels read it from a temporary
+	needed []bool // and some kernel does
+	depth  []int
+	uses   []int
+
+	tempBytes []int // the first len(entries) are the entries' own
+}
+
+// Build plans a request for a target.
+func Build(r *Request, target Target) *Plan {
+	n := len(r.entries)
+	p := &planner{
+		Request: r, target: target,
+		stored: make([]bool, n), needed: make([]bool, n), depth: make([]int, n), uses: make([]int, n),
+		tempBytes: make([]int, n),
+	}
+	p.survey()
+	last := p.assign()
+
+	// Planning from the roots down shows which temporaries are needed; they are filled from the leaves up.
+	var kernels []*Kernel
+	for i := n - 1; i >= 0; i-- {
+		if p.needed[i] {
+			fill := p.fill(i)
+			slices.Reverse(fill)
+			kernels = append(kernels, fill...)
+		}
+	}
+	slices.Reverse(kernels)
+	kernels = append(kernels, last...)
+	return &Plan{Kernels: kernels, Temps: shareTemps(kernels, p.tempBytes)}
+}
+
+// survey measures the entries, and chooses those to be stored whatever room the kernels have.
+func (p *planner) survey() {
+	// Elementwise users all see an entry the same way. Each view and each reduction sees it in its own.
+	direct, indirect := make([]int, len(p.entries)), make([]int, len(p.entries))
+	for _, root := range p.roots {
+		p.uses[root]++
+		direct[root] = 1
+	}
+	for _, e := range p.entries {
+		for _, arg := range e.args[:e.arity] {
+			p.uses[arg]++
+			if e.Kind == graph.Apply {
+				direct[arg] = 1
+			} else {
+				indirect[arg]++
+			}
+		}
+	}
+
+	steps := make([]int, len(p.entries))
+	for i, e := range p.entries {
+		if e.Kind == graph.Apply {
+			steps[i] = 1
+		}
+		for j, arg := range e.args[:e.arity] {
+			p.depth[i] = max(p.depth[i], p.depth[arg]+1)
+			if !slices.Contains(e.args[:j], arg) {
+				steps[i] = min(steps[i]+steps[arg], maxSteps)
+			}
+		}
+		if e.Kind == graph.Reduce || direct[i]+indirect[i] > 1 && steps[i] > cheapSteps && p.storable(i) {
+			p.stored[i], p.depth[i], steps[i] = true, 0, 0
+		}
+	}
+}
+
+// storable reports whether an entry's temporary would be no larger than an array that the request has
+// anyway. An outer product that is only ever reduced may be far larger than the device's memory.
+func (p *planner) storable(i int) bool {
+	size := p.entries[i].Size()
+	return slices.ContainsFunc(p.Windows, func(w *graph.Node) bool {
+		lo, hi := w.Span()
+		return size <= min(w.Size(), hi-lo+1)
+	})
+}
+
+// fill returns the kernels that fill an entry's temporary.
+func (p *planner) fill(i int) []*Kernel {
+	e := p.entries[i]
+	if e.Kind == graph.Reduce {
+		return p.reduce(p.fuseReduced(i), i, p.temp(i))
+	}
+	k, _ := p.fuse(e.Shape, []int{i}, 1, i)
+	return []*Kernel{p.elementwise(k, p.temp(i))}
+}
+
+// elementwise completes a fused kernel by storing its results.
+func (p *planner) elementwise(k *Kernel, outputs ...Operand) *Kernel {
+	p.accept(k)
+	k.Outputs = outputs
+	arrangeElementwise(k)
+	return k
+}
+
+// accept notes the temporaries that a kernel reads.
+func (p *planner) accept(k *Kernel) {
+	for _, in := range k.Inputs {
+		if in.Place == InTemp && in.Index < len(p.entries) {
+			p.stored[in.Index], p.needed[in.Index] = true, true
+		}
+	}
+}
+
+// reading returns a kernel whose results are the inputs as they are.
+func reading(inputs ...Operand) *Kernel {
+	k := &Kernel{Dims: inputs[0].Shape, Inputs: slices.Clone(inputs)}
+	for i, in := range inputs {
+		k.Code = append(k.Code, Instr{Type: in.Type, Index: i})
+		k.Results = append(k.Results, i)
+	}
+	return k
+}
+
+func (p *planner) window(slot int) Operand {
+	w := p.Windows[slot]
+	return Operand{
+		Place: InWindow, Index: slot, Type: w.Type, Phase: phase(w),
+		Layout: layout.Layout{Shape: w.Shape, Strides: w.Strides},
+	}
+}
+
+// temp returns the temporary of an entry.
+func (p *planner) temp(i int) Operand {
+	e := p.entries[i]
+	p.tempBytes[i] = e.Size() * e.Type.Size()
+	return Operand{Place: InTemp, Index: i, Type: e.Type, Layout: layout.Packed(e.Shape)}
+}
+
+func (p *planner) newTemp(t dtype.Type, shape []int) Operand {
+	p.tempBytes = append(p.tempBytes, layout.Size(shape)*t.Size())
+	return Operand{Place: InTemp, Index: len(p.tempBytes) - 1, Type: t, Layout: layout.Packed(shape)}
+}
+
+// shareTemps renumbers the temporaries, so that those never in use together share an allocation, and returns
+// the allocations' sizes.
+func shareTemps(kernels []*Kernel, tempBytes []int) (sizes []int) {
+	lastRead := map[int]int{}
+	for step, k := range kernels {
+		for _, in := range k.Inputs {
+			if in.Place == InTemp {
+				lastRead[in.Index] = step
+			}
+		}
+	}
+	home := map[int]int{}
+	spare := map[int][]int{} // by size
+	for step, k := range kernels {
+		for i, out := range k.Outputs {
+			if out.Place != InTemp {
+				continue
+			}
+			size := tempBytes[out.Index]
+			if free := spare[size]; len(free) > 0 {
+				home[out.Index], spare[size] = free[len(free)-1], free[:len(free)-1]
+			} else {
+				home[out.Index], sizes = len(sizes), append(sizes, size)
+			}
+			k.Outputs[i].Index = home[out.Index]
+		}
+		for i, in := range k.Inputs {
+			if in.Place != InTemp {
+				continue
+			}
+			k.Inputs[i].Index = home[in.Index]
+			if lastRead[in.Index] == step {
+				lastRead[in.Index] = -1
+				spare[tempBytes[in.Index]] = append(spare[tempBytes[in.Index]], home[in.Index])
+			}
+		}
+	}
+	return sizes
+}

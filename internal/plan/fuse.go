@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// The limits of one kernel, beside the size of its arguments. They keep it in registers and quick to compile.
+const (
+	maxSteps    = 256
+	maxOperands = 32
+)
+
+// A fuser gathers as much of an expression as fits into one kernel.
+//
+// Views of expressions cost nothing: they are carried down to the windows at the leaves, and change how
+// those are read. What does not fit, and every reduction, is read from a temporary that an earlier kernel fills.
+type fuser struct {
+	*planner
+	kernel *Kernel
+	values map[visit]int
+	instrs map[Instr]int
+
+	steps    int
+	reserved int  // operands that are promised a place: outputs, and arguments not reached yet
+	full     bool // something was left out for lack of room
+	stale    bool // an entry became a temporary after it was fused, so the kernel must be gathered again
+}
+
+// A view is a Select or Reshape entry, seen through the views around it.
+type view struct {
+	entry int
+	outer *view
+}
+
+type visit struct {
+	entry int
+	view  *view
+}
+
+// fuse returns a kernel over shape, without outputs yet, whose results are the roots. It computes the entry
+// self, if that is not -1, although others read that from a temporary.
+func (p *planner) fuse(shape []int, roots []int, outputs, self int) (k *Kernel, full bool) {
+	for {
+		f := &fuser{
+			planner: p, kernel: &Kernel{Dims: shape}, values: map[visit]int{}, instrs: map[Instr]int{},
+			reserved: outputs + len(roots),
+		}
+		if !f.fits(0) && len(roots) > 1 {
+			return nil, true
+		}
+		for _, root := range roots {
+			f.reserved--
+			if root == self {
+				f.kernel.Results = append(f.kernel.Results, f.compute(root, nil))
+			} else {
+				f.kernel.Results = append(f.kernel.Results, f.value(root, nil))
+			}
+		}
+		if !f.stale {
+			return f.kernel, f.full
+		}
+	}
+}
+
+// fits reports whether the kernel has room for that many more operands.
+func (f *fuser) fits(more int) bool {
+	const geometry = 10 // words for a target's own use
+	rank := 0
+	for _, n := range f.kernel.Dims {
+		if n > 1 {
+			rank++
+		}
+	}
+	rank = min(rank+1, layout.MaxRank) // a fold over nothing adds an axis
+	operands := len(f.kernel.Inputs) + f.reserved + more
+	words := geometry + rank + len(f.kernel.Scalars) + operands*(2+rank)
+	return f.steps < maxSteps && operands <= maxOperands && words <= f.target.ArgumentWords()
+}
+
+// value returns the instruction that yields an entry seen through v.
+func (f *fuser) value(i int, v *view) int {
+	if at, ok := f.values[visit{i, v}]; ok {
+		return at
+	}
+	e := f.entries[i]
+	var at int
+	switch {
+	case e.Kind == graph.Reduce && e.Folded() == 0:
+		at = f.scalar(Scalar{Type: e.Type, Index: -1, Value: e.Reduction.Empty})
+	case f.stored[i]:
+		at = f.load(f.temp(i), v)
+	case e.arity > 0 && !f.fits(e.arity):
+		f.full = true
+		at = f.load(f.temp(i), v)
+	default:
+		at = f.compute(i, v)
+	}
+	f.values[visit{i, v}] = at
+	return at
+}
+
+func (f *fuser) compute(i int, v *view) int {
+	e := f.entries[i]
+	switch e.Kind {
+	case graph.Window:
+		return f.load(f.window(e.slot), v)
+	case graph.Const:
+		return f.scalar(Scalar{Type: e.Type, Index: e.slot})
+	case graph.Counter:
+		return f.load(Operand{Place: Counted, Type: dtype.Int64, Layout: layout.Packed(e.Shape)}, v)
+	case graph.Select, graph.Reshape:
+		f.steps++
+		return f.value(e.args[0], &view{i, v})
+	}
+
+	// Shallow arguments go first, so that room runs out along the spine of a long chain, where one
+	// temporary stands for all that is left.
+	f.steps++
+	order := []int{0, 1, 2}[:e.arity]
+	slices.SortStableFunc(order, func(a, b int) int { return f.depth[e.args[a]] - f.depth[e.args[b]] })
+	instr := Instr{Type: e.Type, Func: e.Func}
+	f.reserved += e.arity
+	for _, arg := range order {
+		f.reserved--
+		instr.Args[arg] = f.value(e.args[arg], v)
+	}
+	return f.emit(instr)
+}
+
+func (f *fuser) load(o Operand, v *view) int {
+	for ; v != nil; v = v.outer {
+		e := f.entries[v.entry]
+		o.Layout = o.Stretch(e.Args[0].Shape)
+		if e.Kind == graph.Select {
+			o.Layout = e.Selection.Apply(o.Layout)
+			continue
+		}
+		var ok bool
+		if o.Layout, ok = o.Reshape(e.Shape); !ok { // a packed temporary takes any shape
+			f.stored[e.args[0]], f.stale = true, true
+			return 0
+		}
+	}
+	o.Layout = o.Stretch(f.kernel.Dims)
+
+	index := slices.IndexFunc(f.kernel.Inputs, func(in Operand) bool {
+		return in.Place == o.Place && in.Index == o.Index && in.Equal(o.Layout)
+	})
+	if index < 0 {
+		index = len(f.kernel.Inputs)
+		f.kernel.Inputs = append(f.kernel.Inputs, o)
+	}
+	return f.emit(Instr{Type: o.Type, Index: index})
+}
+
+func (f *fuser) scalar(s Scalar) int {
+	index := slices.Index(f.kernel.Scalars, s)
+	if index < 0 {
+		index = len(f.kernel.Scalars)
+		f.kernel.Scalars = append(f.kernel.Scalars, s)
+	}
+	return f.emit(Instr{Type: s.Type, IsScalar: true, Index: index})
+}
+
+// emit appends an instruction, unless an equal one is there already.
+func (f *fuser) emit(instr Instr) int {
+	at, ok := f.instrs[instr]
+	if !ok {
+		at = len(f.kernel.Code)
+		f.kernel.Code = append(f.kernel.Code, instr)
+		f.instrs[instr] = at
+	}
+	return at
+}

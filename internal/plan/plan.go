@@ -1,0 +1,126 @@
+// Package plan turns assignments of expressions into as few kernels as a device's limits allow.
+//
+// A Request flattens the expressions, and sums up in a key everything that planning depends on. Build makes
+// a Plan from it. A Plan holds no array, no constant's value and no window's position, so it serves every
+// later Request with the same key.
+package plan
+
+import (
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/op"
+)
+
+// VectorBytes is the widest load.
+const VectorBytes = 16
+
+// A Target is the kind of device that a plan is for.
+type Target interface {
+	// ArgumentWords returns how many 8-byte words of arguments a kernel may take.
+	ArgumentWords() int
+	// Parts returns into how many partial results k should cut each of its folds. They are folded by a
+	// further kernel, which spreads the work and keeps the chains of rounding short.
+	Parts(k *Kernel) int
+}
+
+// A Plan is kernels to run in order.
+type Plan struct {
+	Kernels []*Kernel
+	Temps   []int // the size in bytes of each scratch allocation
+}
+
+// A Kernel runs Code at each point of the space Dims, and stores or folds the Results.
+//
+// Its arguments are the memory of each of its Buffers, then one block of words: the offset of each buffer's
+// first element, the value of each of Scalars, and whatever the target adds.
+type Kernel struct {
+	Dims    []int // at least one, slowest first, none 0
+	Inputs  []Operand
+	Scalars []Scalar
+	Code    []Instr // each refers only to earlier ones
+	Results []int   // of Code: one for each output; for a fold, the value and then, if it picks, the index
+	Outputs []Operand
+	Fold    *Fold // nil for an elementwise kernel
+}
+
+// A Fold reduces the axes Dims[From:To], along which the outputs' strides are 0.
+type Fold struct {
+	*op.Reduction
+	From, To int
+
+	// With several Parts, each folds a consecutive share, in order, and stores its whole accumulator
+	// PartStride further on. With one, the only output is the result.
+	Parts, PartStride int
+	Count             int // the elements behind each final result
+}
+
+// A Place is where an operand's elements are.
+type Place uint8
+
+// The places.
+const (
+	InWindow Place = iota // Request.Windows[Index], from whose own offset the operand's is counted
+	InTemp                // Plan.Temps[Index]
+	Counted               // nowhere: each element is its own offset
+)
+
+// An Operand is the elements that a kernel reads or writes, laid over its Dims.
+type Operand struct {
+	Place Place
+	Index int
+	Type  dtype.Type
+	layout.Layout
+	Phase int // the offset of its Place from a multiple of VectorBytes, in elements; -1 if unknown
+}
+
+// A Scalar is a value that is the same at every point.
+type Scalar struct {
+	Type  dtype.Type
+	Index int          // into Request.Scalars, or -1
+	Value dtype.Scalar // if Index is -1
+}
+
+// An Instr yields one value: Func of the values Args or, with no Func, an input or a scalar.
+type Instr struct {
+	Type     dtype.Type
+	Func     *op.Func
+	Args     [3]int
+	IsScalar bool
+	Index    int // into Inputs or Scalars
+}
+
+// Buffers returns the operands that are in memory: inputs, then outputs.
+func (k *Kernel) Buffers() []Operand {
+	var buffers []Operand
+	for _, o := range k.operands() {
+		if o.Place != Counted {
+			buffers = append(buffers, *o)
+		}
+	}
+	return buffers
+}
+
+func (k *Kernel) operands() []*Operand {
+	all := make([]*Operand, 0, len(k.Inputs)+len(k.Outputs))
+	for i := range k.Inputs {
+		all = append(all, &k.Inputs[i])
+	}
+	for i := range k.Outputs {
+		all = append(all, &k.Outputs[i])
+	}
+	return all
+}
+
+// Extents returns the number of points before, along and after the folded axes.
+func (k *Kernel) Extents() (outer, folded, inner int) {
+	f := k.Fold
+	return layout.Size(k.Dims[:f.From]), layout.Size(k.Dims[f.From:f.To]), layout.Size(k.Dims[f.To:])
+}
+
+// Divisor returns the Count of a fold that averages, in the fold's type.
+func (f *Fold) Divisor() dtype.Scalar {
+	if f.Type == dtype.Float32 {
+		return dtype.ScalarOf(float32(f.Count))
+	}
+	return dtype.ScalarOf(float64(f.Count))
+}

@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// fuseReduced returns the kernel that yields what the reduction at an entry folds.
+func (p *planner) fuseReduced(i int) *Kernel {
+	e := p.entries[i]
+	shape := e.Args[0].Shape
+	if !e.Reduction.Picks() {
+		k, _ := p.fuse(shape, e.args[:1], 1, -1)
+		return k
+	}
+
+	// The index is one more input, which counts through the folded axes in row-major order.
+	k, _ := p.fuse(shape, e.args[:1], 3, -1)
+	folded := slices.Clone(shape)
+	for axis := range folded {
+		if !e.Axes.Has(axis) {
+			folded[axis] = 1
+		}
+	}
+	k.Results = append(k.Results, len(k.Code))
+	k.Code = append(k.Code, Instr{Type: dtype.Int64, Index: len(k.Inputs)})
+	k.Inputs = append(k.Inputs, Operand{Place: Counted, Type: dtype.Int64, Layout: layout.Packed(folded).Stretch(shape)})
+	return k
+}
+
+// reduce completes the kernel k from fuseReduced, and adds those that fold its partial results into out.
+func (p *planner) reduce(k *Kernel, i int, out Operand) []*Kernel {
+	p.accept(k)
+	e := p.entries[i]
+	axes := e.Axes
+	kept := slices.Clone(k.Dims)
+	for axis := range kept {
+		if axes.Has(axis) {
+			kept[axis] = 1
+		}
+	}
+	out.Layout, _ = out.Reshape(kept) // only axes of length 1 differ
+
+	var kernels []*Kernel
+	for {
+		out.Layout = out.Stretch(k.Dims)
+		k.Outputs = []Operand{out}
+		k.Fold = &Fold{Reduction: e.Reduction, Count: e.Folded()}
+		arrangeFold(k, axes)
+		kernels = append(kernels, k)
+		f := k.Fold
+		if f.Parts = p.target.Parts(k); f.Parts == 1 {
+			return kernels
+		}
+
+		// The partial results have the kernel's axes, with one axis of parts in place of the folded ones.
+		shape := slices.Concat(k.Dims[:f.From], []int{f.Parts}, k.Dims[f.To:])
+		out = k.Outputs[0]
+		out.Shape, out.Strides = shape, slices.Concat(out.Strides[:f.From], []int{0}, out.Strides[f.To:])
+		partials := []Operand{p.newTemp(f.Type, shape)}
+		if f.Picks() {
+			partials = append(partials, p.newTemp(dtype.Int64, shape))
+		}
+		k.Outputs = nil
+		for _, o := range partials {
+			f.PartStride = o.Strides[f.From]
+			o.Shape, o.Strides = k.Dims, slices.Concat(o.Strides[:f.From], make([]int, f.To-f.From), o.Strides[f.From+1:])
+			k.Outputs = append(k.Outputs, o)
+		}
+		k, axes = reading(partials...), 1<<f.From
+	}
+}

@@ -1,0 +1,215 @@
+package plan
+
+import (
+	"encoding/binary"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// The limits of one request.
+const (
+	MaxNodes       = 1 << 20
+	MaxAssignments = 1 << 12
+)
+
+// An Assignment stores Src in the window Dst, to whose shape it broadcasts.
+type Assignment struct{ Dst, Src *graph.Node }
+
+// A Request is assignments that take effect together. It is made to be used again and again, and then
+// allocates nothing.
+type Request struct {
+	Key     []byte
+	Windows []*graph.Node // the destinations, in order, then the windows that are read
+	Scalars []dtype.Scalar
+
+	entries []entry // each distinct node, after its arguments
+	roots   []int   // the entry of each source
+	clashes []clash
+	seen    map[*graph.Node]int // kept only once there are too many entries to search
+	stack   []*graph.Node
+}
+
+type entry struct {
+	*graph.Node
+	args  [3]int // entries
+	arity int
+	slot  int // in Windows or Scalars
+}
+
+// A clash is a destination that shares elements with a window that is read.
+type clash struct {
+	dst, src int
+	same     bool // every index is the same element in both
+}
+
+const searchable = 32
+
+// Destinations returns how many of Windows are written.
+func (r *Request) Destinations() int { return len(r.roots) }
+
+// Reset lets go of every node.
+func (r *Request) Reset() {
+	clear(r.Windows)
+	clear(r.entries)
+	clear(r.stack[:cap(r.stack)])
+	*r = Request{
+		Key: r.Key[:0], Windows: r.Windows[:0], Scalars: r.Scalars[:0],
+		entries: r.entries[:0], roots: r.roots[:0], clashes: r.clashes[:0], stack: r.stack[:0],
+	}
+}
+
+// Read fills a new or Reset request, in time proportional to the distinct nodes.
+func (r *Request) Read(assignments []Assignment) error {
+	if len(assignments) > MaxAssignments {
+		return errs.New(errs.ErrUnsupported, "%d assignments are above the limit of %d", len(assignments), MaxAssignments)
+	}
+	r.put(len(assignments))
+	for _, a := range assignments {
+		r.Windows = append(r.Windows, a.Dst)
+		r.putWindow(a.Dst)
+	}
+	for _, a := range assignments {
+		root, err := r.flatten(a.Src)
+		if err != nil {
+			return err
+		}
+		r.roots = append(r.roots, root)
+	}
+	r.put(int(graph.Mistake)) // no entry starts so
+	r.put(r.roots...)
+	return r.findClashes()
+}
+
+// flatten enters root and all below it. It keeps its own stack, since an expression may be very deep.
+func (r *Request) flatten(root *graph.Node) (int, error) {
+	r.stack = append(r.stack, root)
+next:
+	for len(r.stack) > 0 {
+		if len(r.entries)+len(r.stack) > MaxNodes {
+			return 0, errs.New(errs.ErrUnsupported,
+				"the expression has more than the limit of %d nodes: evaluate a part of it first", MaxNodes)
+		}
+		e := entry{Node: r.stack[len(r.stack)-1]}
+		for ; e.arity < len(e.Args) && e.Args[e.arity] != nil; e.arity++ {
+			if e.args[e.arity] = r.find(e.Args[e.arity]); e.args[e.arity] < 0 {
+				r.stack = append(r.stack, e.Args[e.arity])
+				continue next
+			}
+		}
+		r.stack = r.stack[:len(r.stack)-1]
+		if e.Node != root || r.find(root) < 0 {
+			r.enter(e)
+		}
+	}
+	return r.find(root), nil
+}
+
+func (r *Request) find(n *graph.Node) int {
+	if r.seen != nil {
+		if i, ok := r.seen[n]; ok {
+			return i
+		}
+		return -1
+	}
+	i := len(r.entries) - 1
+	for i >= 0 && r.entries[i].Node != n {
+		i--
+	}
+	return i
+}
+
+func (r *Request) enter(e entry) {
+	r.put(int(e.Kind))
+	switch e.Kind {
+	case graph.Window:
+		e.slot = len(r.Windows)
+		r.Windows = append(r.Windows, e.Node)
+		r.putWindow(e.Node)
+	case graph.Const:
+		e.slot = len(r.Scalars)
+		r.Scalars = append(r.Scalars, e.Value)
+		r.put(int(e.Type))
+	case graph.Apply:
+		r.put(e.Func.ID)
+	case graph.Reduce:
+		r.put(e.Reduction.ID, int(e.Axes))
+	case graph.Select:
+		r.putShape(e.Shape)
+		r.put(e.Selection.Start...)
+		r.put(e.Selection.Axis...)
+		r.put(e.Selection.Step...)
+	default:
+		r.putShape(e.Shape)
+	}
+	r.put(e.args[:e.arity]...)
+
+	r.entries = append(r.entries, e)
+	if r.seen != nil {
+		r.seen[e.Node] = len(r.entries) - 1
+	} else if len(r.entries) > searchable {
+		r.seen = make(map[*graph.Node]int, 2*searchable)
+		for i, known := range r.entries {
+			r.seen[known.Node] = i
+		}
+	}
+}
+
+func (r *Request) findClashes() error {
+	for i, dst := range r.Windows[:len(r.roots)] {
+		for j := i + 1; j < len(r.Windows); j++ {
+			other := r.Windows[j]
+			if other.Store != dst.Store || !layout.Overlap(dst.Layout, other.Layout) {
+				continue
+			}
+			if j < len(r.roots) {
+				return errs.New(errs.ErrShape, "destinations %d and %d, of shapes %s and %s, share elements",
+					i, j, layout.Format(dst.Shape), layout.Format(other.Shape))
+			}
+			c := clash{i, j, dst.Equal(other.Layout)}
+			r.clashes = append(r.clashes, c)
+			if c.same {
+				r.put(i, j)
+			} else {
+				r.put(i, -j)
+			}
+		}
+	}
+	return nil
+}
+
+func phase(window *graph.Node) int {
+	if !window.Store.Aligned() {
+		return -1
+	}
+	return window.Offset & (VectorBytes/window.Type.Size() - 1)
+}
+
+func (r *Request) putWindow(n *graph.Node) {
+	r.put(int(n.Type), phase(n))
+	r.putShape(n.Shape)
+	r.put(n.Strides...)
+}
+
+func (r *Request) putShape(shape []int) {
+	r.put(len(shape))
+	r.put(shape...)
+}
+
+func (r *Request) put(values ...int) {
+	for _, v := range values {
+		r.Key = binary.AppendVarint(r.Key, int64(v))
+	}
+}
+
+// Uses reports whether anything in the request has type t.
+func (r *Request) Uses(t dtype.Type) bool {
+	for _, e := range r.entries {
+		if e.Type == t {
+			return true
+		}
+	}
+	return false
+}

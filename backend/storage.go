@@ -49,7 +49,7 @@ type Wrapper interface {
 // A Divider is a Device with sub-buffers.
 type Divider interface {
 	// Sub returns part of a buffer from Alloc, from a multiple of Info.Alignment on. Unlike other buffers,
-	// it may be freed while queued work still uses it.
+	// it may be freed while queued work still uses it, and after its parent.
 	Sub(parent Buffer, offset, size int) (Buffer, error)
 }
 

@@ -1,9 +1,6 @@
 package layout
 
 import (
-	"iter"
-	"slices"
-
 	"github.com/gpuarray/gpuarray/internal/errs"
 )
 
@@ -161,32 +158,4 @@ func Broadcast(shape, dims []int) (Selection, error) {
 		}
 	}
 	return s, nil
-}
-
-// Tiles covers shape with disjoint boxes of the size dims, in row-major order. Those at the far edges are cut short.
-func Tiles(shape, dims []int) (iter.Seq[Selection], error) {
-	if len(dims) != len(shape) || slices.ContainsFunc(dims, func(n int) bool { return n < 1 }) {
-		return nil, errs.New(errs.ErrShape, "tiles of %s cannot cover shape %s: give one positive length for each axis",
-			Format(dims), Format(shape))
-	}
-	dims = slices.Clone(dims)
-	counts := make([]int, len(shape))
-	for i, n := range shape {
-		if n > 0 {
-			counts[i] = (n-1)/dims[i] + 1
-		}
-	}
-	grid := Packed(counts)
-	return func(yield func(Selection) bool) {
-		for tile := range grid.Size() {
-			s := newSelection(len(shape), len(shape))
-			for axis, n := range shape {
-				s.Start[axis] = tile / grid.Strides[axis] % counts[axis] * dims[axis]
-				s.add(min(dims[axis], n-s.Start[axis]), axis, 1)
-			}
-			if !yield(s) {
-				return
-			}
-		}
-	}, nil
 }

@@ -137,3 +137,12 @@ func Reshaped(shape, dims []int) ([]int, error) {
 	}
 	return out, nil
 }
+
+// Fills refuses a slice of the given length unless it holds exactly the elements of shape.
+func Fills(length int, shape []int) error {
+	if length != Size(shape) {
+		return errs.New(errs.ErrShape, "a slice of %d elements does not match shape %s, which has %d",
+			length, Format(shape), Size(shape))
+	}
+	return nil
+}

@@ -33,7 +33,9 @@ func Cast(to, from dtype.Type) *Func { return catalog()[from].casts[to] }
 func LookupReduction(name string, t dtype.Type) *Reduction { return catalog()[t].reductions[name] }
 
 // All returns every operation on elements of type t, conversions included, in the order of declaration.
-func All(t dtype.Type) ([]*Func, []*Reduction) { return catalog()[t].allFuncs, catalog()[t].allReductions }
+func All(t dtype.Type) ([]*Func, []*Reduction) {
+	return catalog()[t].allFuncs, catalog()[t].allReductions
+}
 
 // A table holds the operations on one type.
 type table struct {

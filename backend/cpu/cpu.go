@@ -1,0 +1,75 @@
+// Package cpu is the backend that needs no driver. It computes in Go, on all cores, in Go's own memory.
+package cpu
+
+import (
+	"fmt"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/pages"
+)
+
+type device struct {
+	failure atomic.Pointer[error] // the first
+}
+
+// Open returns a new device.
+func Open() backend.Device { return new(device) }
+
+func (*device) Info() backend.Info {
+	cores := runtime.GOMAXPROCS(0)
+	return backend.Info{
+		Name: "cpu", Model: fmt.Sprintf("%d %s cores", cores, runtime.GOARCH), Language: backend.Go,
+		Memory: pages.Usable(), MaxAlloc: pages.Usable(), Float64: true, Units: cores,
+		Storages:   []backend.Storage{backend.HostPointer, backend.SubBuffer},
+		Integrated: true, Alignment: 64,
+	}
+}
+
+func (*device) Alloc(size int) (backend.Buffer, error) {
+	if size > pages.Usable() {
+		return nil, fmt.Errorf("%w: the host can spare %d bytes", backend.ErrOutOfMemory, pages.Usable())
+	}
+	// Go aligns a multiple of 16 bytes to 16.
+	return &buffer{bytes: dtype.Make((size + 15) &^ 15)[:size]}, nil
+}
+
+func (*device) Wrap(host []byte) (backend.HostBuffer, error) {
+	return &buffer{host, backend.Facts{Storage: backend.HostPointer, Host: pages.Address(host)}}, nil
+}
+
+func (*device) Sub(parent backend.Buffer, offset, size int) (backend.Buffer, error) {
+	facts := backend.Facts{Storage: backend.SubBuffer, Parent: parent, Offset: offset}
+	return &buffer{bytesOf(parent)[offset:][:size], facts}, nil
+}
+
+func (*device) Close() error { return nil }
+
+func (d *device) err() error {
+	if failure := d.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}
+
+type buffer struct {
+	bytes []byte
+	facts backend.Facts
+}
+
+func bytesOf(b backend.Buffer) []byte { return b.(*buffer).bytes }
+
+func (b *buffer) Inspect() (backend.Facts, error) { return b.facts, nil }
+func (*buffer) Sharing() backend.Sharing          { return backend.Coherent }
+func (*buffer) Unmap([]byte) error                { return nil }
+
+func (b *buffer) Map(offset, size int, _ backend.Access) ([]byte, error) {
+	return b.bytes[offset:][:size], nil
+}
+
+func (b *buffer) Free() error {
+	b.bytes = nil
+	return nil
+}

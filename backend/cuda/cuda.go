@@ -1,0 +1,154 @@
+// Package cuda is the backend for NVIDIA's GPUs. It loads the driver and NVRTC at run time, so building it
+// needs no toolkit. It works in the primary context, which it shares with other libraries in the process.
+//
+// The environment variable GPUARRAY_NVRTC names the NVRTC library, in place of the search for one.
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dl"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/nvrtc"
+)
+
+// Values of CUdevice_attribute.
+const (
+	attrMaxThreadsPerBlock = 1
+	attrClockRate          = 13
+	attrMultiprocessors    = 16
+	attrIntegrated         = 18
+	attrCanMapHostMemory   = 19
+	attrMajor              = 75
+	attrMinor              = 76
+	attrManagedMemory      = 83
+	attrConcurrentManaged  = 89
+	attrHostRegister       = 99
+)
+
+type device struct {
+	handle, context   uintptr
+	info              backend.Info
+	compiler          *nvrtc.Compiler
+	concurrentManaged bool
+
+	mu     sync.Mutex
+	events []*event // released, for use again
+}
+
+// OpenBest opens the GPU with the most arithmetic power.
+func OpenBest() (backend.Device, error) {
+	n, err := count()
+	if err != nil {
+		return nil, err
+	}
+	best, most := 0, 0
+	for index := range n {
+		if d, err := get(index); err == nil {
+			if power := d.attribute(attrMultiprocessors) * d.attribute(attrClockRate); power > most {
+				best, most = index, power
+			}
+		}
+	}
+	return Open(best)
+}
+
+// Open opens the GPU that the driver numbers index. If that, the driver or NVRTC is missing, the error matches
+// [backend.ErrUnsupported] and says which.
+func Open(index int) (backend.Device, error) {
+	d, err := get(index)
+	if err != nil {
+		return nil, err
+	}
+	var version int32
+	if err := call(cu.driverGetVersion, uintptr(unsafe.Pointer(&version))); err != nil {
+		return nil, err
+	}
+	sm := 10*d.attribute(attrMajor) + d.attribute(attrMinor)
+	if d.compiler, err = nvrtc.Find(sm, int(version)); err != nil {
+		return nil, err
+	}
+	if err := d.describe(index, sm); err != nil {
+		return nil, err
+	}
+	if err := call(cu.primaryCtxRetain, uintptr(unsafe.Pointer(&d.context)), d.handle); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func count() (int, error) {
+	if err := load(); err != nil {
+		return 0, err
+	}
+	var n int32
+	err := call(cu.deviceGetCount, uintptr(unsafe.Pointer(&n)))
+	return int(n), err
+}
+
+func get(index int) (*device, error) {
+	n, err := count()
+	if err != nil {
+		return nil, err
+	}
+	if index < 0 || index >= n {
+		return nil, errs.New(errs.ErrUnsupported, "there is no CUDA device %d: the driver lists %d", index, n)
+	}
+	var handle int32
+	err = call(cu.deviceGet, uintptr(unsafe.Pointer(&handle)), uintptr(index))
+	return &device{handle: uintptr(handle)}, err
+}
+
+// attribute returns 0 for one that the driver does not know.
+func (d *device) attribute(which uintptr) int {
+	var value int32
+	if call(cu.deviceGetAttribute, uintptr(unsafe.Pointer(&value)), which, d.handle) != nil {
+		return 0
+	}
+	return int(value)
+}
+
+func (d *device) describe(index, sm int) error {
+	var (
+		name   [256]byte
+		memory uintptr
+	)
+	err := errors.Join(
+		call(cu.deviceGetName, uintptr(unsafe.Pointer(&name)), uintptr(len(name)), d.handle),
+		call(cu.deviceTotalMem, uintptr(unsafe.Pointer(&memory)), d.handle))
+	integrated := d.attribute(attrIntegrated) != 0
+	d.info = backend.Info{
+		Name: fmt.Sprint("cuda:", index), Model: dl.GoString(name[:]), GPU: true, Language: backend.CUDA,
+		Memory: int(memory), MaxAlloc: int(memory), Float64: true,
+		Units: d.attribute(attrMultiprocessors), MaxGroup: d.attribute(attrMaxThreadsPerBlock), MaxArgumentBytes: 4096,
+		Storages: []backend.Storage{backend.SubBuffer}, Alignment: 256,
+		Integrated: integrated, PinnedUncached: integrated && sm < 72, // I/O coherence came with Xavier
+	}
+	if d.attribute(attrCanMapHostMemory) != 0 {
+		d.info.Storages = append(d.info.Storages, backend.MappedPinned)
+		if d.attribute(attrHostRegister) != 0 {
+			d.info.Storages = append(d.info.Storages, backend.HostPointer)
+		}
+	}
+	if d.attribute(attrManagedMemory) != 0 {
+		d.info.Storages = append(d.info.Storages, backend.Managed)
+		d.concurrentManaged = d.attribute(attrConcurrentManaged) != 0
+	}
+	return err
+}
+
+func (d *device) Info() backend.Info { return d.info }
+
+func (d *device) Close() error {
+	var err error
+	for _, e := range d.events {
+		if err == nil {
+			err = d.call(cu.eventDestroy, e.handle)
+		}
+	}
+	return errors.Join(err, call(cu.primaryCtxRelease, d.handle))
+}

@@ -1,0 +1,122 @@
+package cuda
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dl"
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+// cu holds the driver's functions, once load has succeeded.
+var cu struct {
+	init, driverGetVersion, getErrorName                                         dl.Proc
+	deviceGetCount, deviceGet, deviceGetName, deviceGetAttribute, deviceTotalMem dl.Proc
+	primaryCtxRetain, primaryCtxRelease, ctxPush, ctxPop, ctxSynchronize         dl.Proc
+
+	memAlloc, memAllocManaged, memFree, memGetInfo, memGetAddressRange, pointerGetAttribute dl.Proc
+	memHostAlloc, memFreeHost, memHostRegister, memHostUnregister                           dl.Proc
+	memHostGetDevicePointer, memHostGetFlags                                                dl.Proc
+	memcpyHtoD, memcpyDtoH, memsetD8                                                        dl.Proc
+
+	streamCreate, streamDestroy, streamSynchronize, streamWaitEvent, streamAttachMem dl.Proc
+	eventCreate, eventDestroy, eventRecord, eventQuery, eventSynchronize             dl.Proc
+	moduleLoadData, moduleUnload, moduleGetFunction, launchKernel                    dl.Proc
+}
+
+// load finds the driver and starts it. Each symbol is named with its version, as cuda.h would by a macro.
+var load = sync.OnceValue(func() error {
+	lib, err := dl.Open(map[string][]string{
+		"linux":   {"libcuda.so.1", "libcuda.so", "/usr/lib/wsl/lib/libcuda.so.1"},
+		"windows": {"nvcuda.dll"},
+	}[runtime.GOOS]...)
+	if err != nil {
+		return fmt.Errorf("NVIDIA's driver was not found: %w", err)
+	}
+	err = lib.Bind(map[string]*dl.Proc{
+		"cuInit": &cu.init, "cuDriverGetVersion": &cu.driverGetVersion, "cuGetErrorName": &cu.getErrorName,
+		"cuDeviceGetCount": &cu.deviceGetCount, "cuDeviceGet": &cu.deviceGet, "cuDeviceGetName": &cu.deviceGetName,
+		"cuDeviceGetAttribute": &cu.deviceGetAttribute, "cuDeviceTotalMem_v2": &cu.deviceTotalMem,
+		"cuDevicePrimaryCtxRetain": &cu.primaryCtxRetain, "cuDevicePrimaryCtxRelease": &cu.primaryCtxRelease,
+		"cuCtxPushCurrent_v2": &cu.ctxPush, "cuCtxPopCurrent_v2": &cu.ctxPop, "cuCtxSynchronize": &cu.ctxSynchronize,
+
+		"cuMemAlloc_v2": &cu.memAlloc, "cuMemAllocManaged": &cu.memAllocManaged, "cuMemFree_v2": &cu.memFree,
+		"cuMemGetInfo_v2": &cu.memGetInfo, "cuMemGetAddressRange_v2": &cu.memGetAddressRange,
+		"cuPointerGetAttribute": &cu.pointerGetAttribute,
+		"cuMemHostAlloc":        &cu.memHostAlloc, "cuMemFreeHost": &cu.memFreeHost,
+		"cuMemHostRegister_v2": &cu.memHostRegister, "cuMemHostUnregister": &cu.memHostUnregister,
+		"cuMemHostGetDevicePointer_v2": &cu.memHostGetDevicePointer, "cuMemHostGetFlags": &cu.memHostGetFlags,
+		"cuMemcpyHtoDAsync_v2": &cu.memcpyHtoD, "cuMemcpyDtoHAsync_v2": &cu.memcpyDtoH, "cuMemsetD8Async": &cu.memsetD8,
+
+		"cuStreamCreate": &cu.streamCreate, "cuStreamDestroy_v2": &cu.streamDestroy,
+		"cuStreamSynchronize": &cu.streamSynchronize, "cuStreamWaitEvent": &cu.streamWaitEvent,
+		"cuStreamAttachMemAsync": &cu.streamAttachMem,
+		"cuEventCreate":          &cu.eventCreate, "cuEventDestroy_v2": &cu.eventDestroy, "cuEventRecord": &cu.eventRecord,
+		"cuEventQuery": &cu.eventQuery, "cuEventSynchronize": &cu.eventSynchronize,
+		"cuModuleLoadData": &cu.moduleLoadData, "cuModuleUnload": &cu.moduleUnload,
+		"cuModuleGetFunction": &cu.moduleGetFunction, "cuLaunchKernel": &cu.launchKernel,
+	})
+	if err != nil {
+		return err
+	}
+	if release := lib.Find("cuDevicePrimaryCtxRelease_v2"); !release.Missing() { // since CUDA 11
+		cu.primaryCtxRelease = release
+	}
+	if err := call(cu.init, 0); err != nil {
+		return errs.New(errs.ErrUnsupported, "NVIDIA's driver did not start: %w", err)
+	}
+	return nil
+})
+
+// The results that mean something to the caller.
+const (
+	errorOutOfMemory = 2
+	errorNotReady    = 600
+)
+
+// ruinous reports whether a result leaves the context unusable. Those show up in unrelated calls.
+func ruinous(code int32) bool {
+	return code == 214 || code == 700 || code == 702 || code == 709 || code == 710 || 714 <= code && code <= 719
+}
+
+func check(p dl.Proc, result uintptr) error {
+	code := int32(result)
+	if code == 0 {
+		return nil
+	}
+	var name uintptr
+	cu.getErrorName.Call(uintptr(code), uintptr(unsafe.Pointer(&name)))
+	err := &backend.Error{Call: p.Name, Code: int(code), Name: dl.StaticString(name)}
+	if code == errorOutOfMemory {
+		err.Kind = backend.ErrOutOfMemory
+	} else if ruinous(code) {
+		err.Kind = backend.ErrDeviceFailed
+	}
+	return err
+}
+
+// call calls a function that needs no context.
+//
+//go:uintptrescapes
+func call(p dl.Proc, args ...uintptr) error { return check(p, p.Quick(args...)) }
+
+// call calls a function in the device's context.
+//
+//go:uintptrescapes
+func (d *device) call(p dl.Proc, args ...uintptr) error { return check(p, d.quick(p, args...)) }
+
+// quick is call under the rules of dl.Proc.Quick, and returns the raw result. A context is bound to a thread
+// while goroutines move, so it is bound for each call. Popping it leaves another library's as it was.
+func (d *device) quick(p dl.Proc, args ...uintptr) uintptr {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if result := cu.ctxPush.Quick(d.context); int32(result) != 0 {
+		return result
+	}
+	result := p.Quick(args...)
+	cu.ctxPop.Quick(0)
+	return result
+}

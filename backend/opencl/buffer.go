@@ -1,0 +1,167 @@
+package opencl
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/pages"
+)
+
+const (
+	memReadWrite    = 1 << 0
+	memUseHostPtr   = 1 << 3
+	memAllocHostPtr = 1 << 4
+
+	memFlags   = 0x1101
+	memHostPtr = 0x1103
+	memParent  = 0x1107
+	memOffset  = 0x1108
+
+	createRegion     = 0x1220
+	contentUndefined = 1 << 1
+	blocking         = 1
+)
+
+// A memory is a backend.Buffer of this package: a memory object, or SVM.
+type memory interface {
+	backend.Buffer
+	write(queue uintptr, offset int, src []byte) error
+	read(queue uintptr, offset int, dst []byte) error
+	zero(queue uintptr, size int) error
+	bind(kernel uintptr, index int) error
+}
+
+// A buffer is a memory object.
+type buffer struct {
+	dev    *device
+	handle uintptr
+	parent *buffer
+}
+
+// A hostBuffer is a memory object over the host's memory.
+type hostBuffer struct{ buffer }
+
+func (d *device) Alloc(size int) (backend.Buffer, error) {
+	b := &buffer{dev: d}
+	if err := b.create(0, size, 0, contentUndefined); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+func (d *device) Wrap(host []byte) (backend.HostBuffer, error) {
+	b := &hostBuffer{buffer{dev: d}}
+	if err := b.create(memUseHostPtr, len(host), pages.Address(host), 0); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// create makes the object and moves it to the device. Drivers allocate on first use, which would be too late
+// to report that there is no room.
+func (b *buffer) create(flags uintptr, size int, host, migration uintptr) (err error) {
+	d := b.dev
+	if b.handle, err = create(cl.createBuffer, d.context, memReadWrite|flags, uintptr(size), host); err != nil {
+		return err
+	}
+	err = call(cl.migrate, d.service, 1, uintptr(unsafe.Pointer(&b.handle)), migration, 0, 0, 0)
+	if err == nil {
+		err = call(cl.finish, d.service)
+	}
+	if err != nil {
+		return errors.Join(err, b.Free())
+	}
+	return nil
+}
+
+func (d *device) Sub(parent backend.Buffer, offset, size int) (backend.Buffer, error) {
+	root, region := parent.(*buffer), [2]uintptr{uintptr(offset), uintptr(size)}
+	handle, err := create(cl.createSubBuffer, root.handle, memReadWrite, createRegion, uintptr(unsafe.Pointer(&region)))
+	if err != nil {
+		return nil, err
+	}
+	return &buffer{d, handle, root}, nil
+}
+
+func (b *buffer) Free() error { return call(cl.releaseMemObject, b.handle) }
+
+func (b *buffer) Inspect() (facts backend.Facts, err error) {
+	ask := func(which uintptr) uintptr {
+		value, failure := query[uintptr](cl.getMemObjectInfo, b.handle, which)
+		err = errors.Join(err, failure)
+		return value
+	}
+	if b.parent != nil && ask(memParent) == b.parent.handle {
+		facts = backend.Facts{Storage: backend.SubBuffer, Parent: b.parent, Offset: int(ask(memOffset))}
+	} else if ask(memFlags)&memUseHostPtr != 0 {
+		facts = backend.Facts{Storage: backend.HostPointer, Host: ask(memHostPtr)}
+	}
+	return facts, err
+}
+
+func (b *buffer) write(queue uintptr, offset int, src []byte) error {
+	return call(cl.writeBuffer, queue, b.handle, 0, uintptr(offset), uintptr(len(src)), pages.Address(src), 0, 0, 0)
+}
+
+func (b *buffer) read(queue uintptr, offset int, dst []byte) error {
+	return call(cl.readBuffer, queue, b.handle, 0, uintptr(offset), uintptr(len(dst)), pages.Address(dst), 0, 0, 0)
+}
+
+func (b *buffer) zero(queue uintptr, size int) error {
+	var zeros [16]byte
+	return call(cl.fillBuffer, queue, b.handle, uintptr(unsafe.Pointer(&zeros)), patternSize(size), 0, uintptr(size), 0, 0, 0)
+}
+
+// patternSize returns the widest pattern, up to 16 bytes, that divides size.
+func patternSize(size int) uintptr { return uintptr(min(size&-size, 16)) }
+
+func (b *buffer) bind(kernel uintptr, index int) error {
+	result := cl.setKernelArg.Quick(kernel, uintptr(index), unsafe.Sizeof(b.handle), uintptr(unsafe.Pointer(&b.handle)))
+	return check(cl.setKernelArg, int32(result))
+}
+
+func mapFlags(access backend.Access) uintptr {
+	const read, write, invalidate = 1, 2, 4
+	return [...]uintptr{backend.Read: read, backend.Write: invalidate, backend.Read | backend.Write: read | write}[access]
+}
+
+// Sharing is what OpenCL promises even where the device works on a copy.
+func (*hostBuffer) Sharing() backend.Sharing { return backend.ReadShared }
+
+func (b *hostBuffer) Map(offset, size int, access backend.Access) ([]byte, error) {
+	address, err := create(cl.mapBuffer,
+		b.dev.service, b.handle, blocking, mapFlags(access), uintptr(offset), uintptr(size), 0, 0, 0)
+	if err != nil {
+		return nil, err
+	}
+	return pages.At(address, size), nil
+}
+
+// Unmap waits, since the driver only queues it.
+func (b *hostBuffer) Unmap(mapped []byte) error {
+	if err := call(cl.unmapMemObject, b.dev.service, b.handle, pages.Address(mapped), 0, 0, 0); err != nil {
+		return err
+	}
+	return finish(b.dev.service)
+}
+
+// A stage is the driver's own host memory, mapped for good: OpenCL has no other way to ask for locked pages.
+type stage struct {
+	object hostBuffer
+	bytes  []byte
+}
+
+func (d *device) AllocStage(size int) (_ backend.Stage, err error) {
+	s := &stage{object: hostBuffer{buffer{dev: d}}}
+	if s.object.handle, err = create(cl.createBuffer, d.context, memReadWrite|memAllocHostPtr, uintptr(size), 0); err != nil {
+		return nil, err
+	}
+	if s.bytes, err = s.object.Map(0, size, backend.Read|backend.Write); err != nil {
+		return nil, errors.Join(err, s.object.Free())
+	}
+	return s, nil
+}
+
+func (s *stage) Bytes() []byte { return s.bytes }
+func (s *stage) Free() error   { return errors.Join(s.object.Unmap(s.bytes), s.object.Free()) }

@@ -1,0 +1,123 @@
+package opencl
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dl"
+	"github.com/gpuarray/gpuarray/internal/pages"
+	"github.com/gpuarray/gpuarray/internal/sigguard"
+)
+
+const buildLog = 0x1183
+
+type module struct {
+	program uintptr
+
+	mu      sync.Mutex
+	kernels []*kernel
+}
+
+func (d *device) Compile(source string) (backend.Module, error) {
+	text := dl.CString(source)
+	program, err := create(cl.createProgram, d.context, 1, uintptr(unsafe.Pointer(&text)), 0)
+	if err != nil {
+		return nil, err
+	}
+	sigguard.Do(func() {
+		err = call(cl.buildProgram, program, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(dl.CString(d.options))), 0, 0)
+	})
+	if err != nil {
+		err = fmt.Errorf("%w\n%s", err, queryText(cl.getBuildInfo, program, d.id, buildLog))
+		return nil, errors.Join(err, call(cl.releaseProgram, program))
+	}
+	return &module{program: program}, nil
+}
+
+func (m *module) Kernel(name string) (backend.Kernel, error) {
+	k := &kernel{name: name, program: m.program, objects: map[string]uintptr{}}
+	if _, err := k.object(nil); err != nil {
+		return nil, fmt.Errorf("kernel %q: %w", name, err)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.kernels = append(m.kernels, k)
+	return k, nil
+}
+
+func (m *module) Close() error {
+	var failures []error
+	for _, k := range m.kernels {
+		failures = append(failures, k.releaseObjects())
+	}
+	return errors.Join(append(failures, call(cl.releaseProgram, m.program))...)
+}
+
+// A kernel has an object for each set of arguments that are SVM. On NVIDIA's driver, an argument that has once
+// held an SVM pointer can never be launched with a memory object again.
+type kernel struct {
+	name    string
+	program uintptr
+
+	mu      sync.Mutex // from the first argument to the launch
+	objects map[string]uintptr
+}
+
+func (k *kernel) Name() string { return k.name }
+
+func (k *kernel) object(args []backend.Arg) (uintptr, error) {
+	const most = 16
+	shared := make([]byte, 0, 64)
+	for i, arg := range args {
+		if _, ok := arg.Buffer.(*svm); ok {
+			shared = append(shared, byte(i), byte(i>>8))
+		}
+	}
+	if object, ok := k.objects[string(shared)]; ok {
+		return object, nil
+	}
+	if len(k.objects) == most {
+		if err := k.releaseObjects(); err != nil {
+			return 0, err
+		}
+	}
+	object, err := create(cl.createKernel, k.program, uintptr(unsafe.Pointer(dl.CString(k.name))))
+	if err == nil {
+		k.objects[string(shared)] = object
+	}
+	return object, err
+}
+
+func (k *kernel) releaseObjects() error {
+	var failures []error
+	for _, object := range k.objects {
+		failures = append(failures, call(cl.releaseKernel, object))
+	}
+	clear(k.objects)
+	return errors.Join(failures...)
+}
+
+func (k *kernel) launch(q *queue, args []backend.Arg) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	object, err := k.object(args)
+	for i := 0; i < len(args) && err == nil; i++ {
+		if arg := args[i]; arg.Buffer != nil {
+			err = arg.Buffer.(memory).bind(object, i)
+		} else { // the value is on the heap, having come through an interface
+			result := cl.setKernelArg.Quick(object, uintptr(i), uintptr(len(arg.Value)), pages.Address(arg.Value))
+			err = check(cl.setKernelArg, int32(result))
+		}
+	}
+	runtime.KeepAlive(args)
+	if err != nil {
+		return err
+	}
+	result := cl.launch.Quick(q.handle, object, 1, 0,
+		uintptr(unsafe.Pointer(&q.global)), uintptr(unsafe.Pointer(&q.local)), 0, 0, 0)
+	return check(cl.launch, int32(result))
+}

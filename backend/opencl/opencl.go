@@ -1,0 +1,207 @@
+// Package opencl is the backend for devices with OpenCL 1.2 to 3.0. It loads the system's OpenCL loader at run
+// time, so building it needs no headers.
+//
+// Devices are numbered through all platforms, in the loader's order.
+package opencl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dl"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/sigguard"
+)
+
+// Values of cl_device_info, and the bits of their answers.
+const (
+	deviceType        = 0x1000
+	deviceUnits       = 0x1002
+	deviceMaxGroup    = 0x1004
+	deviceClock       = 0x100c
+	deviceMaxAlloc    = 0x1010
+	deviceMaxArgs     = 0x1017
+	deviceAlignBits   = 0x1019
+	deviceSingleFP    = 0x101b
+	deviceMemory      = 0x101f
+	deviceAvailable   = 0x1027
+	deviceHasCompiler = 0x1028
+	deviceName        = 0x102b
+	deviceVersion     = 0x102f
+	deviceDoubleFP    = 0x1032
+	deviceUnified     = 0x1035
+	deviceSVM         = 0x1053
+
+	typeGPU, typeAll   = 1 << 2, 0xffffffff
+	exactDivideSqrt    = 1 << 7
+	svmCoarse, svmFine = 1 << 0, 1 << 1
+
+	contextPlatform = 0x1084
+)
+
+// A listing is a device that has not been opened.
+type listing struct {
+	platform, id uintptr
+	info         backend.Info
+	power        int
+	options      string // for the compiler
+	unfit        string // why it cannot be used, if so
+}
+
+var list = sync.OnceValues(func() (devices []listing, err error) {
+	sigguard.Do(func() {
+		if err = load(); err != nil {
+			return
+		}
+		var platforms []uintptr
+		platforms, err = handles(cl.getPlatformIDs, 0, 0)
+		for _, platform := range platforms {
+			ids, _ := handles(cl.getDeviceIDs, platform, typeAll) // one broken platform must not hide the others
+			for _, id := range ids {
+				devices = append(devices, describe(platform, id, len(devices)))
+			}
+		}
+	})
+	if len(devices) == 0 && !errors.Is(err, errs.ErrUnsupported) {
+		err = errs.New(errs.ErrUnsupported, "the OpenCL loader lists no device: install the GPU's OpenCL driver")
+	}
+	return devices, err
+})
+
+// handles lists the platforms or, given one, its devices.
+func handles(p dl.Proc, platform, kind uintptr) ([]uintptr, error) {
+	var (
+		found [64]uintptr
+		n     uint32
+		err   error
+	)
+	if platform == 0 {
+		err = call(p, uintptr(len(found)), uintptr(unsafe.Pointer(&found)), uintptr(unsafe.Pointer(&n)))
+	} else {
+		err = call(p, platform, kind, uintptr(len(found)), uintptr(unsafe.Pointer(&found)), uintptr(unsafe.Pointer(&n)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return found[:min(int(n), len(found))], nil
+}
+
+// number returns 0 for a property that the device does not know.
+func number[T uint32 | uint64 | uintptr](id, which uintptr) int {
+	value, _ := query[T](cl.getDeviceInfo, id, which)
+	return int(min(uint64(value), math.MaxInt))
+}
+
+func describe(platform, id uintptr, index int) listing {
+	l := listing{platform: platform, id: id, info: backend.Info{
+		Name: fmt.Sprint("opencl:", index), Model: queryText(cl.getDeviceInfo, id, deviceName),
+		GPU: number[uint64](id, deviceType)&typeGPU != 0, Language: backend.OpenCL,
+		Memory: number[uint64](id, deviceMemory), MaxAlloc: number[uint64](id, deviceMaxAlloc),
+		Float64: number[uint64](id, deviceDoubleFP) != 0,
+		Units:   number[uint32](id, deviceUnits), MaxGroup: number[uintptr](id, deviceMaxGroup),
+		MaxArgumentBytes: number[uintptr](id, deviceMaxArgs),
+		Storages:         []backend.Storage{backend.HostPointer, backend.SubBuffer},
+		Integrated:       number[uint32](id, deviceUnified) != 0,
+		Alignment:        max(number[uint32](id, deviceAlignBits)/8, 16), ParentBlocks: true,
+	}}
+	l.power = l.info.Units * number[uint32](id, deviceClock)
+	if number[uint64](id, deviceSingleFP)&exactDivideSqrt != 0 {
+		l.options = "-cl-fp32-correctly-rounded-divide-sqrt"
+	}
+
+	var major, minor int
+	version := queryText(cl.getDeviceInfo, id, deviceVersion)
+	_, _ = fmt.Sscanf(version, "OpenCL %d.%d", &major, &minor) // one that is not understood is too old
+	if svm := number[uint64](id, deviceSVM); major >= 2 && cl.hasSVM && svm&(svmCoarse|svmFine) != 0 {
+		l.info.Storages, l.info.FineSVM = append(l.info.Storages, backend.SVM), svm&svmFine != 0
+	}
+	switch {
+	case 10*major+minor < 12:
+		l.unfit = fmt.Sprintf("it has %q, and OpenCL 1.2 is needed", version)
+	case number[uint32](id, deviceAvailable) == 0 || number[uint32](id, deviceHasCompiler) == 0:
+		l.unfit = "it is not available, or has no compiler"
+	case l.info.MaxArgumentBytes < 1024:
+		l.unfit = "its kernels take less than 1,024 bytes of arguments"
+	}
+	return l
+}
+
+// rank orders devices by kind: unfit, not a GPU, an integrated GPU, a discrete one.
+func (l listing) rank() int {
+	switch {
+	case l.unfit != "":
+		return 0
+	case !l.info.GPU:
+		return 1
+	case l.info.Integrated:
+		return 2
+	}
+	return 3
+}
+
+type device struct {
+	listing
+	context uintptr
+	service uintptr // a queue that has no kernels to wait for, for maps
+}
+
+// OpenBest opens the best device: a discrete GPU before an integrated one, and a GPU before anything else.
+func OpenBest() (backend.Device, error) { return openBest(false) }
+
+// OpenBestGPU is like OpenBest, but takes only a GPU.
+func OpenBestGPU() (backend.Device, error) { return openBest(true) }
+
+func openBest(gpu bool) (backend.Device, error) {
+	devices, err := list()
+	if err != nil {
+		return nil, err
+	}
+	best := slices.MaxFunc(devices, func(a, b listing) int { return cmp.Or(a.rank()-b.rank(), a.power-b.power) })
+	if gpu && !best.info.GPU {
+		return nil, errs.New(errs.ErrUnsupported, "OpenCL has no usable GPU: its best device is %s", best.info.Model)
+	}
+	return best.open()
+}
+
+// Open opens the device of that number. If that or the loader is missing, the error matches
+// [backend.ErrUnsupported] and says which.
+func Open(index int) (backend.Device, error) {
+	devices, err := list()
+	if err != nil {
+		return nil, err
+	}
+	if index < 0 || index >= len(devices) {
+		return nil, errs.New(errs.ErrUnsupported, "there is no OpenCL device %d: the loader lists %d", index, len(devices))
+	}
+	return devices[index].open()
+}
+
+func (l listing) open() (_ backend.Device, err error) {
+	if l.unfit != "" {
+		return nil, errs.New(errs.ErrUnsupported, "%s (%s) cannot be used: %s", l.info.Name, l.info.Model, l.unfit)
+	}
+	d := &device{listing: l}
+	properties := [...]uintptr{contextPlatform, l.platform, 0}
+	sigguard.Do(func() {
+		d.context, err = create(cl.createContext, uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&d.id)), 0, 0)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if d.service, err = create(cl.createQueue, d.context, d.id, 0); err != nil {
+		return nil, errors.Join(err, call(cl.releaseContext, d.context))
+	}
+	return d, nil
+}
+
+func (d *device) Info() backend.Info { return d.info }
+
+func (d *device) Close() error {
+	return errors.Join(call(cl.releaseQueue, d.service), call(cl.releaseContext, d.context))
+}

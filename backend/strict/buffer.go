@@ -1,0 +1,242 @@
+package strict
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/pages"
+)
+
+// A buffer is the device's copy of some memory. The host only ever sees copies of it.
+type buffer struct {
+	dev   *Device
+	bytes []byte
+	facts backend.Facts
+	root  *buffer // itself, unless it is a sub-buffer
+	freed bool
+
+	host  []byte // the user's memory behind a HostPointer, or all that the host sees of broken SVM
+	maps  map[*byte]mapping
+	wrote int // how many of maps are for writing
+}
+
+type mapping struct {
+	offset, size int
+	access       backend.Access
+}
+
+// A hostBuffer is a buffer whose storage the host can map.
+type hostBuffer struct{ *buffer }
+
+func poisoned(size int) []byte {
+	b := dtype.Make((size + 15) &^ 15)[:size:size] // Go aligns a multiple of 16 bytes to 16
+	poison(b)
+	return b
+}
+
+func poison(b []byte) {
+	for n := copy(b, []byte{0xff}); n < len(b); n *= 2 {
+		copy(b[n:], b[:n])
+	}
+}
+
+func (b *buffer) takesRoom() bool {
+	s := b.facts.Storage
+	return s != backend.SubBuffer && (b.dev.info.Integrated || s != backend.HostPointer && s != backend.MappedPinned)
+}
+
+func (d *Device) newBuffer(size int, facts backend.Facts) (*buffer, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if _, offered := d.sharing[facts.Storage]; size < 1 || !offered && facts.Storage != backend.DeviceLocal {
+		return nil, undefined("allocating %d bytes of %s", size, facts.Storage)
+	}
+	b := &buffer{dev: d, facts: facts, maps: map[*byte]mapping{}}
+	if b.takesRoom() {
+		if free := d.info.Memory - d.used; size > free && facts.Storage == backend.Managed {
+			return nil, undefined("%d bytes of managed memory, with %d free, can hang a GPU", size, free)
+		} else if size > free {
+			return nil, fmt.Errorf("%w: %d bytes are free", backend.ErrOutOfMemory, free)
+		}
+		d.used += size
+	}
+	d.handles++
+	b.root, b.bytes = b, poisoned(size)
+	return b, nil
+}
+
+// Alloc implements [backend.Device].
+func (d *Device) Alloc(size int) (backend.Buffer, error) {
+	b, err := d.newBuffer(size, backend.Facts{})
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// AllocIn implements [backend.Allocator].
+func (d *Device) AllocIn(s backend.Storage, size int, writeCombined bool) (backend.HostBuffer, error) {
+	b, err := d.newBuffer(size, backend.Facts{Storage: s, WriteCombined: writeCombined})
+	if err != nil {
+		return nil, err
+	}
+	if s == backend.SVM && d.pose == BrokenSVM {
+		b.host = poisoned(size)
+	}
+	return hostBuffer{b}, nil
+}
+
+// Wrap implements [backend.Wrapper].
+func (d *Device) Wrap(host []byte) (backend.HostBuffer, error) {
+	b, err := d.newBuffer(len(host), backend.Facts{Storage: backend.HostPointer, Host: pages.Address(host)})
+	if err != nil {
+		return nil, err
+	}
+	b.host = host
+	copy(b.bytes, host)
+	return hostBuffer{b}, nil
+}
+
+// Sub implements [backend.Divider].
+func (d *Device) Sub(parent backend.Buffer, offset, size int) (backend.Buffer, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	root, err := d.own(parent, offset, size)
+	if err != nil {
+		return nil, err
+	}
+	if root.root != root || offset%d.info.Alignment != 0 {
+		return nil, undefined("a sub-buffer at byte %d that is nested or unaligned", offset)
+	}
+	d.handles++
+	facts := backend.Facts{Storage: backend.SubBuffer, Parent: parent, Offset: offset}
+	return &buffer{dev: d, bytes: root.bytes[offset:][:size:size], facts: facts, root: root}, nil
+}
+
+// own checks that a buffer is live, belongs to d and has those bytes.
+func (d *Device) own(handle backend.Buffer, offset, size int) (*buffer, error) {
+	var b *buffer
+	if ours, ok := handle.(interface{ self() *buffer }); ok {
+		b = ours.self()
+	}
+	switch {
+	case b == nil || b.dev != d:
+		return nil, undefined("a buffer of another device")
+	case b.freed || b.root.freed:
+		return nil, undefined("a buffer that has been freed")
+	case offset < 0 || size < 1 || offset+size > len(b.bytes):
+		return nil, undefined("%d bytes at %d in a buffer of %d", size, offset, len(b.bytes))
+	}
+	return b, nil
+}
+
+func (b *buffer) self() *buffer { return b }
+
+func (b *buffer) Inspect() (backend.Facts, error) { return b.facts, nil }
+
+func (b *buffer) Free() error {
+	d := b.dev
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if b.freed || len(b.maps) > 0 || b.root == b && d.pending(b, true) {
+		return undefined("freeing a buffer that is freed, mapped or used by queued work")
+	}
+	b.freed = true
+	d.handles--
+	if b.takesRoom() {
+		d.used -= len(b.bytes)
+	}
+	if b.root == b {
+		poison(b.bytes)
+	}
+	return nil
+}
+
+func (b hostBuffer) Sharing() backend.Sharing { return b.dev.sharing[b.facts.Storage] }
+
+// forbids reports whether the buffer's maps forbid the device to read it, or to write it.
+func (b *buffer) forbids(write bool) bool {
+	s := b.dev.sharing[b.facts.Storage]
+	return len(b.maps) > 0 && s != backend.Coherent && (s == backend.Exclusive || write || b.wrote > 0)
+}
+
+func (b hostBuffer) Map(offset, size int, access backend.Access) ([]byte, error) {
+	d, write := b.dev, access&backend.Write != 0
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if _, err := d.own(b, offset, size); err != nil {
+		return nil, err
+	}
+	if s := b.Sharing(); s != backend.Coherent {
+		if d.pending(b.buffer, write || s == backend.Exclusive) || b.forbids(write) {
+			return nil, undefined("mapping %s memory that queued work or another map is using", b.facts.Storage)
+		}
+	} else if err := b.checkOverlap(offset, size, write); err != nil {
+		return nil, err
+	}
+
+	lent, err := d.Lend(size)
+	if err != nil {
+		return nil, err
+	}
+	from := b.bytes[offset:][:size]
+	if b.facts.Storage == backend.SVM && b.host != nil {
+		from = b.host[offset:][:size]
+	}
+	if access&backend.Read != 0 {
+		copy(lent, from)
+		if b.host != nil {
+			copy(b.host[offset:], from)
+		}
+	}
+	b.maps[&lent[0]] = mapping{offset, size, access}
+	if write {
+		b.wrote++
+	}
+	return lent, nil
+}
+
+// checkOverlap gives up when there are many maps, so that opening them all takes no quadratic time.
+func (b *buffer) checkOverlap(offset, size int, write bool) error {
+	if len(b.maps) > 256 {
+		return nil
+	}
+	for _, m := range b.maps {
+		if (write || m.access&backend.Write != 0) && offset < m.offset+m.size && m.offset < offset+size {
+			return undefined("maps at bytes %d and %d overlap, and one writes", offset, m.offset)
+		}
+	}
+	return nil
+}
+
+func (b hostBuffer) Unmap(lent []byte) error {
+	b.dev.mu.Lock()
+	defer b.dev.mu.Unlock()
+	m, ok := b.maps[&lent[0]]
+	if !ok {
+		return undefined("unmapping what is not mapped")
+	}
+	delete(b.maps, &lent[0])
+	if m.access&backend.Write != 0 {
+		b.wrote--
+		copy(b.bytes[m.offset:], lent)
+		if b.host != nil {
+			copy(b.host[m.offset:], lent)
+		}
+	}
+	return b.dev.Revoke(lent)
+}
+
+// pending reports whether queued work writes a root buffer or, if reads count, uses it at all.
+func (d *Device) pending(root *buffer, reads bool) bool {
+	for _, q := range d.queues {
+		for _, c := range q.commands {
+			if slices.ContainsFunc(c.uses, func(u use) bool { return u.root == root && (reads || u.write) }) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,41 @@
+package strict
+
+import (
+	"sync"
+
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/pages"
+)
+
+// revoked holds the pages of the latest scopes to have ended, on any device, so that their addresses are not
+// used again. They take no memory, but a process may only have so many mappings.
+var revoked struct {
+	sync.Mutex
+	ring [4096][]byte
+	next int
+}
+
+// Lend implements [backend.Guard].
+func (*Device) Lend(size int) ([]byte, error) {
+	lent, err := pages.Alloc(size)
+	if err != nil {
+		return nil, errs.New(errs.ErrOutOfMemory, "the system refused %d bytes for a map: %w", size, err)
+	}
+	poison(lent)
+	return lent, nil
+}
+
+// Revoke implements [backend.Guard].
+func (*Device) Revoke(lent []byte) error {
+	if err := pages.Forbid(lent); err != nil {
+		return err
+	}
+	revoked.Lock()
+	defer revoked.Unlock()
+	oldest := revoked.ring[revoked.next]
+	revoked.ring[revoked.next], revoked.next = lent, (revoked.next+1)%len(revoked.ring)
+	if oldest == nil {
+		return nil
+	}
+	return pages.Free(oldest)
+}

@@ -1,0 +1,72 @@
+package strict
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/pages"
+)
+
+// A Pose is the kind of GPU that a Device pretends to be. Its text is what follows "strict:" in a device's name.
+type Pose string
+
+// The poses.
+const (
+	// Discrete offers every storage, each in its least forgiving form: coarse SVM, host pointers that the
+	// device caches, and managed memory without concurrent access.
+	Discrete Pose = "discrete"
+	// Integrated shares the host's memory, with fine-grained SVM and concurrent managed access.
+	Integrated Pose = "integrated"
+	// TX2 is a Jetson whose pinned memory is uncached, and which cannot use the host's own.
+	TX2 Pose = "tx2"
+	// Xavier is a Jetson whose pinned memory is cached and coherent.
+	Xavier Pose = "xavier"
+	// BrokenSVM is an OpenCL GPU that advertises SVM, but whose kernels' writes there never reach the host.
+	BrokenSVM Pose = "broken-svm"
+	// NoFloat64 is Discrete without float64.
+	NoFloat64 Pose = "no-float64"
+	// Small is Discrete with 64 MiB of memory.
+	Small Pose = "small"
+)
+
+// Poses returns every pose.
+func Poses() []Pose { return []Pose{Discrete, Integrated, TX2, Xavier, BrokenSVM, NoFloat64, Small} }
+
+// describe returns what the pose reports, and how it shares each storage that the host can map.
+func (p Pose) describe() (backend.Info, map[backend.Storage]backend.Sharing) {
+	info := backend.Info{
+		Name: "strict:" + string(p), Model: "a simulated GPU", GPU: true, Language: backend.Go,
+		Memory: min(pages.Usable(), 8<<30), Float64: p != NoFloat64, Units: 1,
+		Storages: []backend.Storage{backend.SubBuffer}, Alignment: 512, ParentBlocks: true,
+	}
+	sharing := map[backend.Storage]backend.Sharing{
+		backend.SVM: backend.ReadShared, backend.HostPointer: backend.ReadShared,
+		backend.MappedPinned: backend.Coherent, backend.Managed: backend.Exclusive,
+	}
+	switch p {
+	case Integrated:
+		info.Integrated, info.FineSVM = true, true
+		for s := range sharing {
+			sharing[s] = backend.Coherent
+		}
+	case TX2:
+		info.Integrated, info.PinnedUncached = true, true
+		delete(sharing, backend.SVM)
+		delete(sharing, backend.HostPointer)
+	case Xavier:
+		info.Integrated = true
+		delete(sharing, backend.SVM)
+		sharing[backend.HostPointer] = backend.Coherent
+	case BrokenSVM:
+		delete(sharing, backend.MappedPinned)
+		delete(sharing, backend.Managed)
+	case Small:
+		info.Memory = 64 << 20
+	}
+	for s := range sharing {
+		info.Storages = append(info.Storages, s)
+	}
+	slices.Sort(info.Storages)
+	info.MaxAlloc = info.Memory
+	return info, sharing
+}

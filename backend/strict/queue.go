@@ -1,0 +1,255 @@
+package strict
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/parallel"
+)
+
+// A queue holds commands until something forces them to run.
+type queue struct {
+	dev          *Device
+	commands     []*command
+	issued, done uint64
+	follows      clock
+	closed       bool
+}
+
+// A clock gives, for other queues, the last command that must run first. It is never changed once it is shared.
+type clock map[*queue]uint64
+
+type command struct {
+	seq, serial uint64 // in its queue, and on its device
+	follows     clock
+	uses        []use
+	run         func() error
+}
+
+type use struct {
+	*buffer
+	write bool
+}
+
+// aliases reports whether u and v reach the same memory through different objects, and one writes.
+// OpenCL does not define that for commands with no order between them.
+func (u use) aliases(v use) bool {
+	a, b := u.facts.Offset, v.facts.Offset
+	return u.root == v.root && u.buffer != v.buffer && (u.write || v.write) && a < b+len(v.bytes) && b < a+len(u.bytes)
+}
+
+// NewQueue implements [backend.Device].
+func (d *Device) NewQueue() (backend.Queue, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	q := &queue{dev: d}
+	d.queues = append(d.queues, q)
+	d.handles++
+	return q, nil
+}
+
+// add expects the device's mutex.
+func (q *queue) add(run func() error, uses ...use) error {
+	d := q.dev
+	if q.closed {
+		return undefined("a queue that has been closed")
+	}
+	for _, u := range uses {
+		if u.root.forbids(u.write) {
+			return undefined("queuing work on %s memory that is mapped", u.root.facts.Storage)
+		}
+		if slices.ContainsFunc(uses, u.aliases) || q.unordered(u.aliases) {
+			return undefined("a buffer is in use together with its sub-buffer, or two that overlap are")
+		}
+	}
+	if d.failure == nil {
+		q.issued++
+		d.serial++
+		q.commands = append(q.commands, &command{q.issued, d.serial, q.follows, uses, run})
+	}
+	return d.failure
+}
+
+// unordered reports whether a command that q's next one does not follow has such a use.
+func (q *queue) unordered(such func(use) bool) bool {
+	for _, other := range q.dev.queues {
+		for i := len(other.commands) - 1; other != q && i >= 0 && other.commands[i].seq > q.follows[other]; i-- {
+			if slices.ContainsFunc(other.commands[i].uses, such) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// force runs the commands up to seq, and those that they follow. If it is spiteful, whatever was queued later
+// on the same memory, and is not made to wait, goes first.
+func (q *queue) force(seq uint64, spiteful bool) {
+	d := q.dev
+	for q.done < seq {
+		c := q.commands[0]
+		for _, other := range d.queues {
+			if other != q {
+				other.force(c.follows[other], spiteful)
+			}
+		}
+		for _, other := range d.queues {
+			if spiteful && other != q && q.done < c.seq {
+				other.force(other.overtaker(q, c), false)
+			}
+		}
+		if q.done >= c.seq { // it ran as part of overtaking another
+			continue
+		}
+		if d.failure == nil {
+			d.failure = c.run()
+		}
+		q.commands[0], q.commands, q.done = nil, q.commands[1:], c.seq
+	}
+}
+
+// overtaker returns q's last command that came after c, of the other queue, shares memory with it and may run first.
+func (q *queue) overtaker(other *queue, c *command) (seq uint64) {
+	shared := func(u use) bool { return slices.ContainsFunc(c.uses, func(v use) bool { return u.root == v.root }) }
+	for _, later := range q.commands {
+		if later.follows[other] >= c.seq {
+			break
+		}
+		if later.serial > c.serial && slices.ContainsFunc(later.uses, shared) {
+			seq = later.seq
+		}
+	}
+	return seq
+}
+
+// onBytes queues f over some bytes of a buffer.
+func (q *queue) onBytes(handle backend.Buffer, offset, size int, write bool, f func([]byte)) error {
+	q.dev.mu.Lock()
+	defer q.dev.mu.Unlock()
+	b, err := q.dev.own(handle, offset, size)
+	if err != nil {
+		return err
+	}
+	return q.add(func() error {
+		f(b.bytes[offset:][:size])
+		return nil
+	}, use{b, write})
+}
+
+func (q *queue) Write(dst backend.Buffer, offset int, src []byte) error {
+	return q.onBytes(dst, offset, len(src), true, func(b []byte) { copy(b, src) })
+}
+
+func (q *queue) Read(dst []byte, src backend.Buffer, offset int) error {
+	return q.onBytes(src, offset, len(dst), false, func(b []byte) { copy(dst, b) })
+}
+
+func (q *queue) Zero(dst backend.Buffer, size int) error {
+	return q.onBytes(dst, 0, size, true, func(b []byte) { clear(b) })
+}
+
+func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
+	q.dev.mu.Lock()
+	defer q.dev.mu.Unlock()
+	f, ok := k.(backend.Func)
+	if !ok || grid.Groups < 1 {
+		return undefined("launching %d groups of %s", grid.Groups, k.Name())
+	}
+	var uses []use
+	bytes := make([][]byte, len(args))
+	for i, arg := range args {
+		if arg.Buffer == nil {
+			bytes[i] = append(dtype.Make(len(arg.Value))[:0], arg.Value...)
+			continue
+		}
+		b, err := q.dev.own(arg.Buffer, 0, 1)
+		if err != nil {
+			return err
+		}
+		bytes[i], uses = b.bytes, append(uses, use{b, arg.Written})
+	}
+	return q.add(func() error { return parallel.Run(f, grid.Groups, bytes) }, uses...)
+}
+
+func (q *queue) Mark() (backend.Event, error) {
+	q.dev.mu.Lock()
+	defer q.dev.mu.Unlock()
+	if q.closed {
+		return nil, undefined("a queue that has been closed")
+	}
+	q.dev.handles++
+	return &event{queue: q, seq: q.issued, follows: q.follows}, nil
+}
+
+func (q *queue) After(handle backend.Event) error {
+	q.dev.mu.Lock()
+	defer q.dev.mu.Unlock()
+	e, ok := handle.(*event)
+	if !ok || e.queue.dev != q.dev || e.released {
+		return undefined("waiting for an event that is released, or of another device")
+	}
+	follows := clock{e.queue: e.seq}
+	for _, c := range []clock{q.follows, e.follows} {
+		for other, seq := range c {
+			follows[other] = max(follows[other], seq)
+		}
+	}
+	maps.DeleteFunc(follows, func(other *queue, seq uint64) bool { return other == q || seq <= other.done })
+	q.follows = follows
+	return q.add(func() error { return nil })
+}
+
+func (q *queue) Close() error {
+	d := q.dev
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if q.closed {
+		return undefined("closing a queue twice")
+	}
+	q.force(q.issued, true)
+	q.closed = true
+	d.queues = slices.DeleteFunc(d.queues, func(other *queue) bool { return other == q })
+	d.handles--
+	return d.failure
+}
+
+type event struct {
+	queue    *queue
+	seq      uint64
+	follows  clock
+	polls    int
+	released bool
+}
+
+// Reached says no for as long as it can, but whoever keeps asking is waiting.
+func (e *event) Reached() (bool, error) {
+	const patience = 8
+	e.queue.dev.mu.Lock()
+	e.polls++
+	stall := e.polls <= patience && e.queue.done < e.seq
+	e.queue.dev.mu.Unlock()
+	if stall {
+		return false, nil
+	}
+	return true, e.Wait()
+}
+
+func (e *event) Wait() error {
+	d := e.queue.dev
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if e.released {
+		return undefined("waiting for an event that is released")
+	}
+	e.queue.force(e.seq, true)
+	return d.failure
+}
+
+func (e *event) Release() {
+	e.queue.dev.mu.Lock()
+	defer e.queue.dev.mu.Unlock()
+	e.released = true
+	e.queue.dev.handles-- // a second release shows as a wrong count
+}

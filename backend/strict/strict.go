@@ -1,0 +1,95 @@
+// Package strict is the CPU posing as the least forgiving GPU, for tests. What works on it works because it
+// is right, not because a driver happened to be kind. It:
+//   - keeps the host's memory and the device's apart, whatever the storage;
+//   - runs queued work only when somebody waits for it, and lets later work on other queues go first;
+//   - fills fresh and freed memory with 0xFF bytes, which are NaN to a float;
+//   - rejects what a driver leaves undefined, with [ErrUndefined];
+//   - gives each map fresh pages and protects them afterwards, so that a slice kept past its scope faults
+//     at the guilty line.
+//
+// Open it with gpuarray.OpenNamed("strict"), or with a [Pose], as in "strict:tx2".
+package strict
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+// ErrUndefined matches a call whose effect a real driver does not define.
+var ErrUndefined = errors.New("strict: undefined behaviour")
+
+func undefined(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrUndefined, fmt.Sprintf(format, args...))
+}
+
+// A Device is a [backend.Device] with every optional ability but a compiler.
+type Device struct {
+	pose    Pose
+	info    backend.Info
+	sharing map[backend.Storage]backend.Sharing
+
+	mu      sync.Mutex // held while work runs, too
+	used    int        // bytes of the device's memory
+	handles int        // buffers, queues, events and stages not yet released
+	serial  uint64     // of the latest command
+	queues  []*queue
+	failure error
+}
+
+// Open returns a new device.
+func Open(pose Pose) (*Device, error) {
+	if !slices.Contains(Poses(), pose) {
+		return nil, errs.New(errs.ErrUnsupported, "strict has no pose %q, only %v", pose, Poses())
+	}
+	d := &Device{pose: pose}
+	d.info, d.sharing = pose.describe()
+	return d, nil
+}
+
+// Info implements [backend.Device].
+func (d *Device) Info() backend.Info { return d.info }
+
+// FreeMemory implements [backend.Meter].
+func (d *Device) FreeMemory() (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.info.Memory - d.used, nil
+}
+
+// Close implements [backend.Device]. It reports what was leaked.
+func (d *Device) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.handles != 0 {
+		return undefined("the device is closed with %d handles not released", d.handles)
+	}
+	return nil
+}
+
+// AllocStage implements [backend.Stager].
+func (d *Device) AllocStage(size int) (backend.Stage, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.handles++
+	return &stage{d, poisoned(size)}, nil
+}
+
+type stage struct {
+	dev   *Device
+	bytes []byte
+}
+
+func (s *stage) Bytes() []byte { return s.bytes }
+
+func (s *stage) Free() error {
+	s.dev.mu.Lock()
+	defer s.dev.mu.Unlock()
+	s.dev.handles--
+	poison(s.bytes)
+	return nil
+}

@@ -1,0 +1,101 @@
+package gpuarray
+
+import (
+	"context"
+
+	"github.com/gpuarray/gpuarray/internal/engine"
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+// A Device is a processor and its memory. Close it when it is no longer needed.
+//
+// As an [Option], it says where to evaluate an expression that has no array in it.
+type Device engine.Device
+
+func (d *Device) core() (*engine.Device, error) {
+	if core := (*engine.Device)(d); core.IsOpened() {
+		return core, nil
+	}
+	return nil, errZero("device")
+}
+
+// Name returns the name that [OpenNamed] takes for this device, such as "cuda:0".
+func (d *Device) Name() string {
+	core, err := d.core()
+	if err != nil {
+		return ""
+	}
+	return core.Name()
+}
+
+// String returns the name and the model, such as "cuda:0 (NVIDIA H100)".
+func (d *Device) String() string {
+	core, err := d.core()
+	if err != nil {
+		return "no device"
+	}
+	return core.Name() + " (" + core.Info().Model + ")"
+}
+
+// Why says why this device was opened. After [Open], that includes what each better backend lacked.
+func (d *Device) Why() string {
+	core, err := d.core()
+	if err != nil {
+		return ""
+	}
+	return core.Why()
+}
+
+// Stats are a device's counters.
+type Stats struct {
+	LiveBytes    int64 // of the elements of open arrays
+	PooledBytes  int64 // kept for later arrays and temporaries
+	StagingBytes int64 // of page-locked host memory, kept for copies
+
+	// Since the device was opened:
+	Allocations int64 // by the driver, for arrays and temporaries
+	Launches    int64 // of kernels
+	Compiles    int64 // of kernels; the CPU needs none
+	CopiedBytes int64 // between the host's slices and arrays, by copies and by maps that are not in place
+	SubBuffers  int64 // made for tiles of SubBuffer arrays
+}
+
+// Stats returns the counters. It waits for no work.
+func (d *Device) Stats() Stats {
+	core, err := d.core()
+	if err != nil {
+		return Stats{}
+	}
+	return Stats(core.Stats())
+}
+
+// Wait returns when all work queued so far is done. A program needs it only to time work, or to learn of a
+// failure early. Cancelling the wait cancels no work.
+func (d *Device) Wait(ctx context.Context) error {
+	core, err := d.core()
+	if err == nil {
+		err = checkContext(ctx)
+	}
+	if err == nil {
+		err = core.Wait(ctx)
+	}
+	return errs.In("Wait", err)
+}
+
+// Close waits for queued work, and then releases the device with all its arrays and queues, whose later uses
+// give [ErrClosed]. While a map is open it returns [ErrMapped], and the last unmap does the releasing.
+// Closing twice does nothing.
+func (d *Device) Close() error {
+	core, err := d.core()
+	if err == nil {
+		err = core.Close()
+	}
+	return errs.In("Close", err)
+}
+
+func checkContext(ctx context.Context) error {
+	if ctx == nil {
+		return errZero("context")
+	}
+	return nil
+}

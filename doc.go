@@ -1,0 +1,34 @@
+// Package gpuarray computes on typed n-dimensional arrays, on NVIDIA GPUs through CUDA, on other devices
+// through OpenCL, and on the CPU. It needs no cgo and no toolkit to build. The examples import it as ga.
+//
+// A program says what to compute, and when the host looks. It never says how memory gets there, and never
+// synchronizes:
+//
+//	dev, err := ga.Open() // the best GPU, else the CPU
+//	x, err := ga.FromSlice(dev, samples, ga.Shape{rows, cols})
+//	y, err := ga.New[float32](dev, ga.Shape{rows, cols})
+//	err = y.Set(ga.Add(ga.Scale(2, x), y))                 // one kernel; returns at once
+//	mse, err := ga.Value(ga.Mean(ga.Square(ga.Sub(x, y)))) // one pass, no temporary array
+//
+// # Arrays and windows
+//
+// An [Array] owns memory. A [Tile] is a writable window on it, and a [View] a read-only one. Slicing,
+// reshaping, transposing and broadcasting make new windows, and never copy.
+//
+// # Expressions
+//
+// Functions such as [Add] and [Sum] only describe a computation, as an [Expr]. Operands broadcast by NumPy's
+// rules, and are never converted implicitly. Nothing is read until [Tile.Set], [SetAll], [Eval], [Value] or
+// [ToSlice], which fuse the whole expression into as few kernels as they can.
+//
+// # Host and device
+//
+// The host reaches elements by copying, or inside a scope such as [Tile.Map]. Calls take effect in the order
+// they were made, and wait only for earlier work on the same elements. Package mapping has the rules.
+// Every type is safe for concurrent use.
+//
+// # Errors
+//
+// Making a window or an expression returns no error, and nothing here panics. A mistake travels in the value,
+// and the first call that does work returns it, naming the operation that made it. Such a call changes nothing.
+package gpuarray

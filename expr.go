@@ -1,0 +1,138 @@
+package gpuarray
+
+import (
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/op"
+)
+
+// An Operand is what an expression is built from: an *[Array], a [Tile], a [View] or an [Expr].
+type Operand[T Element] interface {
+	Expr() Expr[T]
+	Shape() Shape
+	Err() error
+	sealed()
+}
+
+// An Expr describes a computation. It is a small value that never changes, and keeps the arrays in it alive.
+// Those are read each time that it is evaluated, not when it is built. An Expr used twice within another is
+// computed once.
+type Expr[T Element] struct{ node *typedNode[T] }
+
+// typedNode marks a node with its element type, so that no conversion can change that.
+type typedNode[T Element] graph.Node
+
+func exprOf[T Element](n *graph.Node) Expr[T] { return Expr[T]{(*typedNode[T])(n)} }
+
+// nodeOf returns x's node, which carries any mistake, for the named operation.
+func nodeOf[T Element](name string, x Operand[T]) *graph.Node {
+	if x != nil {
+		if n := x.Expr().node; n != nil {
+			return (*graph.Node)(n)
+		}
+	}
+	return graph.Fail(name, errZero("operand"))
+}
+
+func (Expr[T]) sealed() {}
+
+// Expr returns e.
+func (e Expr[T]) Expr() Expr[T] { return e }
+
+// Shape returns a copy of the result's shape, or nil if e carries a mistake.
+func (e Expr[T]) Shape() Shape { return shapeOf(nodeOf[T]("Shape", e)) }
+
+// Err returns the first mistake that was made in building e, if any.
+func (e Expr[T]) Err() error { return nodeOf[T]("Err", e).Err }
+
+// Slice selects part of the result, and only that part is computed. For conflicts, e still counts as reading
+// all of its operands. See [View.Slice].
+func (e Expr[T]) Slice(ix ...Index) Expr[T] {
+	return exprOf[T](selecting("Slice", nodeOf[T]("Slice", e), slicing, ix))
+}
+
+// Reshape gives the result, in row-major order, another shape. One length may be -1, to be inferred.
+// Where the operands' strides do not allow that, evaluating it takes a temporary array.
+func (e Expr[T]) Reshape(dims ...int) Expr[T] {
+	return exprOf[T](reshape(nodeOf[T]("Reshape", e), dims))
+}
+
+// Transpose reorders the result's axes. See [View.Transpose].
+func (e Expr[T]) Transpose(axes ...int) Expr[T] {
+	return exprOf[T](transpose(nodeOf[T]("Transpose", e), axes))
+}
+
+// Broadcast repeats the result to make the shape dims. See [View.Broadcast].
+func (e Expr[T]) Broadcast(dims ...int) Expr[T] {
+	return exprOf[T](broadcast(nodeOf[T]("Broadcast", e), dims))
+}
+
+func shapeOf(n *graph.Node) Shape {
+	if n.Err != nil {
+		return nil
+	}
+	return append(Shape{}, n.Shape...)
+}
+
+func selecting[A any](name string, n *graph.Node, choose func([]int, A) (layout.Selection, error), arg A) *graph.Node {
+	if n.Err != nil {
+		return n
+	}
+	s, err := choose(n.Shape, arg)
+	if err != nil {
+		return graph.Fail(name, err)
+	}
+	return graph.NewSelect(n, s)
+}
+
+func transpose(n *graph.Node, axes []int) *graph.Node {
+	return selecting("Transpose", n, layout.Transpose, axes)
+}
+
+func broadcast(n *graph.Node, dims []int) *graph.Node {
+	return selecting("Broadcast", n, layout.Broadcast, dims)
+}
+
+func reshape(n *graph.Node, dims []int) *graph.Node {
+	if n.Err != nil {
+		return n
+	}
+	shape, err := layout.Reshaped(n.Shape, dims)
+	if err != nil {
+		return graph.Fail("Reshape", err)
+	}
+	return graph.NewReshape(n, shape)
+}
+
+// Const returns v with rank 0, so that it broadcasts to any shape. It is an argument of the kernel: a new value
+// compiles nothing.
+func Const[T Element](v T) Expr[T] {
+	return exprOf[T](graph.NewConst(dtype.Of[T](), dtype.ScalarOf(v)))
+}
+
+// Like returns v, converted by [Of], as a [Const] of x's type. It is for generic code, and reads nothing of x.
+func Like[T Number](x Operand[T], v float64) Expr[T] {
+	if n := nodeOf("Like", x); n.Err != nil {
+		return exprOf[T](n)
+	}
+	return Const(Of[T](v))
+}
+
+// Iota returns 0, 1, ... n-1, converted as by [Cast] from int64. It takes no memory.
+func Iota[T Ordered](n int) Expr[T] { return exprOf[T](graph.NewIota(dtype.Of[T](), n)) }
+
+// Cast converts each element. Between integers it wraps, as Go does. From a float to an integer it truncates
+// and saturates, and NaN gives 0. A bool is 0 or 1, and everything but 0 is true.
+func Cast[To, From Element](x Operand[From]) Expr[To] {
+	return exprOf[To](graph.NewCast(dtype.Of[To](), nodeOf("Cast", x)))
+}
+
+// apply builds the operation that package op declares for T under that name, and whose result is an R.
+func apply[R, T Element](name string, operands ...Operand[T]) Expr[R] {
+	var nodes [2]*graph.Node
+	for i, x := range operands {
+		nodes[i] = nodeOf(name, x)
+	}
+	return exprOf[R](graph.NewApply(name, op.Lookup(name, dtype.Of[T]()), nodes[:len(operands)]...))
+}

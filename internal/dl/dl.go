@@ -1,0 +1,88 @@
+// Package dl loads drivers at run time and calls them, without cgo.
+package dl
+
+import (
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+// A Library is a shared library. It is never unloaded: drivers do not survive that.
+type Library struct {
+	Name   string
+	handle uintptr
+}
+
+// Open loads the first of the names that it can.
+func Open(names ...string) (Library, error) {
+	var reasons []string
+	for _, name := range names {
+		handle, err := load(name)
+		if err == nil {
+			return Library{name, handle}, nil
+		}
+		reasons = append(reasons, err.Error())
+	}
+	if len(reasons) == 0 {
+		return Library{}, errs.New(errs.ErrUnsupported, "there is none for this system")
+	}
+	return Library{}, errs.New(errs.ErrUnsupported, "%s", reasons[0])
+}
+
+// A Proc is a C function whose arguments and result are integers or pointers.
+type Proc struct {
+	Name    string
+	address uintptr
+}
+
+// Find returns a function of the library, which may be Missing.
+func (l Library) Find(name string) Proc { return Proc{name, lookup(l.handle, name)} }
+
+// Bind finds each named function, all of which must be there.
+func (l Library) Bind(procs map[string]*Proc) error {
+	for name, p := range procs {
+		if *p = l.Find(name); p.Missing() {
+			return errs.New(errs.ErrUnsupported, "%s is too old: it has no %s", l.Name, name)
+		}
+	}
+	return nil
+}
+
+// Missing reports whether the library lacks the function, which must then not be called.
+func (p Proc) Missing() bool { return p.address == 0 }
+
+// Call calls the function. A Go pointer that is converted to uintptr in the argument list itself stays valid
+// until it returns.
+//
+//go:uintptrescapes
+func (p Proc) Call(args ...uintptr) uintptr { return call(p.address, args) }
+
+var frames = sync.Pool{New: func() any { return new([12]uintptr) }}
+
+// Quick is a Call that allocates nothing. The caller must keep what the arguments point to alive and on the heap.
+func (p Proc) Quick(args ...uintptr) uintptr {
+	frame := frames.Get().(*[12]uintptr)
+	result := call(p.address, frame[:copy(frame[:], args)])
+	frames.Put(frame)
+	return result
+}
+
+// CString returns s as C wants it.
+func CString(s string) *byte { return &append([]byte(s), 0)[0] }
+
+// GoString returns the text in b, up to the first NUL.
+func GoString(b []byte) string {
+	text, _, _ := strings.Cut(string(b), "\x00")
+	return strings.TrimSpace(text)
+}
+
+// StaticString returns the C string at an address that the library owns.
+func StaticString(address uintptr) string {
+	var text []byte
+	for p := *(*unsafe.Pointer)(unsafe.Pointer(&address)); p != nil && *(*byte)(p) != 0; p = unsafe.Add(p, 1) {
+		text = append(text, *(*byte)(p))
+	}
+	return string(text)
+}

@@ -1,0 +1,34 @@
+//go:build amd64 || arm64
+
+package dl
+
+import (
+	"fmt"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/windows"
+)
+
+// load never searches the working directory, where anybody may have left a library.
+func load(name string) (uintptr, error) {
+	flags := uintptr(windows.LOAD_LIBRARY_SEARCH_DEFAULT_DIRS)
+	if filepath.IsAbs(name) {
+		flags |= windows.LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR
+	}
+	handle, err := windows.LoadLibraryEx(name, 0, flags)
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", name, err)
+	}
+	return uintptr(handle), nil
+}
+
+func lookup(handle uintptr, name string) uintptr {
+	address, _ := windows.GetProcAddress(windows.Handle(handle), name) // 0 stands for missing
+	return address
+}
+
+func call(address uintptr, args []uintptr) uintptr {
+	result, _, _ := syscall.SyscallN(address, args...)
+	return result
+}

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// An access is one call's use of one window.
+type access struct {
+	footprint
+	mem   *Memory // nil for scratch memory
+	block *block  // nil if the window is empty
+
+	part     backend.Buffer // a sub-buffer that holds just the window, if one is used
+	ownsPart bool
+}
+
+func memoryOf(window *graph.Node) *Memory { return window.Store.(*Memory) }
+
+// reach returns the access to a window, whether or not its array is open.
+func reach(window *graph.Node, write bool) access {
+	a := access{footprint: footprint{Layout: window.Layout, write: write}, mem: memoryOf(window)}
+	if a.Size() > 0 && a.mem.lease != nil {
+		a.block = a.mem.lease.block
+	}
+	return a
+}
+
+// usable refuses a window of another device, or of a closed array.
+func (d *Device) usable(window *graph.Node) error {
+	m := memoryOf(window)
+	if m.dev != d {
+		return graph.MixedDevices(d, m.dev)
+	}
+	if m.closed {
+		return errs.New(errs.ErrClosed, "the %s array of shape %s is closed", m.elem, layout.Format(m.shape))
+	}
+	return nil
+}
+
+// buffer returns what the driver is given for the window, and the window's offset in it, in elements.
+func (a *access) buffer() (backend.Buffer, int) {
+	if a.part != nil {
+		return a.part, 0
+	}
+	return a.block.buffer, a.Offset
+}
+
+func (a *access) bytes() int { return a.Size() * a.mem.elem.Size() }
+
+func (a *access) conflicts(points []point, own *Queue) []point {
+	if a.block == nil {
+		return points
+	}
+	return a.block.history.conflicts(points, &a.footprint, own)
+}
+
+func (a *access) record(q *Queue) {
+	if a.block != nil {
+		a.block.history.record(q, a.footprint)
+	}
+}

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"sync"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// A call is the working space for running one request. Calls are pooled, so that a launch allocates nothing.
+type call struct {
+	plan.Request
+	accesses []access // one for each window, then one for each temporary
+	args     []backend.Arg
+	words    []uint64
+}
+
+var calls = sync.Pool{New: func() any { return new(call) }}
+
+func (c *call) recycle() {
+	c.Reset()
+	clear(c.accesses)
+	clear(c.args[:cap(c.args)])
+	c.accesses = c.accesses[:0]
+	calls.Put(c)
+}
+
+// Assign queues assignments, at least one, on q or else on the queue of the first destination.
+// If it fails, it has queued nothing, unless the driver itself refused a launch.
+func (d *Device) Assign(ctx context.Context, q *Queue, assignments []plan.Assignment) error {
+	if q != nil && q.dev != d {
+		return graph.MixedDevices(d, q.dev)
+	}
+	c := calls.Get().(*call)
+	defer c.recycle()
+	if err := c.Read(assignments); err != nil {
+		return err
+	}
+	if err := d.begin(ctx); err != nil {
+		return err
+	}
+	defer d.end()
+	p, err := d.programs.get(&c.Request)
+	if err != nil {
+		return err
+	}
+	defer d.programs.release(p)
+	if q, err = d.enqueue(ctx, q, c, p); err != nil {
+		return err
+	}
+	return q.throttle()
+}
+
+// enqueue admits a call and submits it. It returns the queue that it used.
+func (d *Device) enqueue(ctx context.Context, q *Queue, c *call, p *program) (_ *Queue, err error) {
+	for i, window := range c.Windows {
+		a, err := d.admit(window, i < c.Destinations())
+		if err != nil {
+			return nil, err
+		}
+		c.accesses = append(c.accesses, a)
+	}
+	d.divide(c.accesses)
+	defer func() { undivide(c.accesses, &err) }()
+	if len(ahead(c.accesses)) > 0 {
+		t, err := d.takeTurn(ctx, c.accesses)
+		defer t.end()
+		if err != nil {
+			return nil, err
+		}
+	}
+	if q, err = c.accesses[0].mem.queue(q); err != nil {
+		return nil, err
+	}
+
+	defer func() {
+		for _, temp := range c.accesses[len(c.Windows):] {
+			d.pool.put(temp.block)
+		}
+	}()
+	for _, size := range p.temps {
+		b, err := d.pool.get(class{size: size}, q)
+		if err != nil {
+			return nil, err
+		}
+		c.accesses = append(c.accesses, access{footprint: everything, block: b})
+	}
+	return q, q.submit(c.accesses, p.light, func() error { return d.launch(q.driver, c, p) })
+}
+
+// launch puts a program's kernels on a driver's queue. It needs no mutex.
+func (d *Device) launch(q backend.Queue, c *call, p *program) error {
+	for i := range p.steps {
+		s := &p.steps[i]
+		c.args, c.words = c.args[:0], c.words[:0]
+		for j := range s.buffers {
+			o := &s.buffers[j]
+			index := o.Index
+			if o.Place == plan.InTemp {
+				index += len(c.Windows)
+			}
+			buffer, offset := c.accesses[index].buffer()
+			c.args = append(c.args, backend.Arg{Buffer: buffer, Written: j >= len(s.buffers)-s.outputs})
+			c.words = append(c.words, uint64(offset+o.Offset))
+		}
+		for _, scalar := range s.scalars {
+			if scalar.Index >= 0 {
+				scalar.Value = c.Scalars[scalar.Index]
+			}
+			c.words = append(c.words, uint64(scalar.Value))
+		}
+		c.words = append(c.words, s.words...)
+		c.args = append(c.args, backend.Arg{Value: dtype.Bytes(c.words)})
+		if err := q.Launch(s.kernel, s.grid, c.args); err != nil {
+			return err
+		}
+		d.launches.Add(1)
+	}
+	return nil
+}

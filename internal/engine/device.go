@@ -1,0 +1,218 @@
+// Package engine runs a device. Every decision to allocate, wait, map, stage or fall back is made here,
+// once, for all backends.
+//
+// One mutex guards a device and all that belongs to it. Unless their comments say otherwise, exported
+// functions take it, and unexported ones expect it held and keep it. It is let go for whatever may take long:
+// compiling, copying, and waiting for queued work.
+//
+// Three records keep uses of the same elements in the order of the calls:
+//   - a block's history lists the queued work that uses it (history.go);
+//   - a turn stands for a call that has been admitted but has not yet queued or done its work (turn.go);
+//   - a scope stands for an open map (scope.go).
+//
+// A conflict with the first two is waited out. A conflict with the third is an error, because only the
+// user's code can end it.
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+// Config is what a user may set on a device. Zero stands for the default.
+type Config struct {
+	Why          string // this device was chosen
+	MemoryLimit  int
+	StagingLimit int
+	CacheSize    int // compiled kernels kept beyond those of cached plans
+}
+
+// A Device is an open backend device, with all that has been made on it.
+type Device struct {
+	driver backend.Device
+	info   backend.Info
+	why    string
+	lanes  *lanes
+	probes probes
+
+	launches, compiles, copied, subBuffers atomic.Int64
+
+	mu      sync.Mutex
+	quiet   sync.Cond // signalled when calls falls to 0
+	calls   int       // that have begun and not ended
+	closed  bool
+	failure error
+
+	main     *Queue
+	queues   []*Queue
+	pool     pool
+	leases   map[*lease]struct{}
+	wrapped  map[*Memory]struct{}
+	scopes   map[*Scope]struct{}
+	programs programs
+}
+
+// Open takes over a backend device. It closes it if it fails.
+func Open(driver backend.Device, config Config) (*Device, error) {
+	d := &Device{
+		driver: driver, info: driver.Info(), why: config.Why,
+		leases: map[*lease]struct{}{}, wrapped: map[*Memory]struct{}{}, scopes: map[*Scope]struct{}{},
+	}
+	d.quiet.L = &d.mu
+	d.pool.init(d, config.MemoryLimit)
+	d.lanes = newLanes(d, config.StagingLimit)
+	err := d.programs.init(d, config.CacheSize)
+	if err == nil {
+		d.main, err = d.newQueue()
+	}
+	if err != nil {
+		return nil, errors.Join(err, driver.Close())
+	}
+	return d, nil
+}
+
+// IsOpened reports whether d came from Open, as opposed to being nil or zero.
+func (d *Device) IsOpened() bool { return d != nil && d.driver != nil }
+
+// Name returns what opens the device again.
+func (d *Device) Name() string { return d.info.Name }
+
+// Info returns the backend's description, whose slices must not be changed.
+func (d *Device) Info() backend.Info { return d.info }
+
+// Why returns the Config's Why.
+func (d *Device) Why() string { return d.why }
+
+// begin takes the mutex for a call that does work. If it returns nil, the caller must call end.
+func (d *Device) begin(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	d.mu.Lock()
+	err := d.failure
+	if d.closed {
+		err = errs.New(errs.ErrClosed, "device %s is closed", d.Name())
+	}
+	if err != nil {
+		d.mu.Unlock()
+		return err
+	}
+	d.calls++
+	return nil
+}
+
+// beginAnyway is begin for a call that gives something back, which a closed or failed device allows.
+func (d *Device) beginAnyway() {
+	d.mu.Lock()
+	d.calls++
+}
+
+func (d *Device) end() {
+	if d.calls--; d.calls == 0 && d.closed {
+		d.quiet.Broadcast()
+	}
+	d.mu.Unlock()
+}
+
+// unlocked runs f without the mutex, and checks its error.
+func (d *Device) unlocked(f func() error) error {
+	d.mu.Unlock()
+	err := func() error {
+		defer d.mu.Lock()
+		return f()
+	}()
+	return d.check(err)
+}
+
+// check passes on a driver's error. The first that fails the device is kept, and stands for all later ones.
+func (d *Device) check(err error) error {
+	if err == nil || !errors.Is(err, errs.ErrDeviceFailed) {
+		return err
+	}
+	if d.failure == nil {
+		d.failure = errs.New(errs.ErrDeviceFailed, "device %s has failed: %w", d.Name(), err)
+	}
+	return d.failure
+}
+
+// Wait returns when all work queued so far is done.
+func (d *Device) Wait(ctx context.Context) error {
+	if err := d.begin(ctx); err != nil {
+		return err
+	}
+	defer d.end()
+	points := make([]point, len(d.queues))
+	for i, q := range d.queues {
+		points[i] = point{q, q.issued}
+	}
+	return d.await(ctx, points)
+}
+
+// Close waits for calls and work in progress, and releases everything. While maps are open it only refuses
+// new calls, and the last Unmap does the rest.
+func (d *Device) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closed {
+		return nil
+	}
+	d.closed = true
+	if err := d.shutDown(); err != nil || len(d.scopes) == 0 {
+		return err
+	}
+	return errs.New(errs.ErrMapped, "device %s has %d open maps: it closes when the last is unmapped",
+		d.Name(), len(d.scopes))
+}
+
+// shutDown releases a closed device, unless a map is open or that has been done. The caller has no call open.
+func (d *Device) shutDown() error {
+	for d.calls > 0 {
+		d.quiet.Wait()
+	}
+	if len(d.scopes) > 0 || d.main == nil {
+		return nil
+	}
+	d.main = nil
+
+	var failures []error
+	for _, m := range slices.Collect(maps.Keys(d.wrapped)) {
+		m.closed = true
+		failures = append(failures, m.giveBack())
+	}
+	for len(d.queues) > 0 {
+		failures = append(failures, d.queues[0].close())
+	}
+	for l := range d.leases {
+		l.end()
+	}
+	failures = append(failures, d.pool.drain(), d.lanes.close(), d.programs.close(), d.driver.Close())
+	if d.failure != nil {
+		return d.failure // the rest follow from it
+	}
+	return errors.Join(failures...)
+}
+
+// Stats are a device's counters. The root package documents them.
+type Stats struct {
+	LiveBytes, PooledBytes, StagingBytes                     int64
+	Allocations, Launches, Compiles, CopiedBytes, SubBuffers int64
+}
+
+// Stats returns the counters.
+func (d *Device) Stats() Stats {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return Stats{
+		LiveBytes: int64(d.pool.liveBytes), PooledBytes: int64(d.pool.device.spare + d.pool.host.spare),
+		StagingBytes: d.lanes.stageBytes.Load(), Allocations: d.pool.allocations,
+		Launches: d.launches.Load(), Compiles: d.compiles.Load(), CopiedBytes: d.copied.Load(),
+		SubBuffers: d.subBuffers.Load(),
+	}
+}

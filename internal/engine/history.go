@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// A footprint is the elements of a block that something uses, and how.
+type footprint struct {
+	layout.Layout
+	all   bool // the whole block, whatever the Layout says
+	write bool
+	route route
+}
+
+// A route is the driver's object through which elements are reached. Where a parent blocks its sub-buffers,
+// uses by different routes clash whatever their elements.
+type route uint8
+
+const (
+	noRoute route = iota // only the elements matter
+	viaBlock
+	viaPart
+)
+
+var everything = footprint{all: true, write: true}
+
+// clashes reports whether two uses of one block must happen one after the other.
+func (f *footprint) clashes(g *footprint) bool {
+	crossed := f.route|g.route == viaBlock|viaPart
+	return (f.write || g.write) && (f.all || g.all || crossed || layout.Overlap(f.Layout, g.Layout))
+}
+
+// covers reports whether all that clashes with g clashes with f.
+func (f *footprint) covers(g *footprint) bool {
+	return (f.write || !g.write) && (f.all || !g.all && f.route == g.route && f.Equal(g.Layout))
+}
+
+// A history is the uses of a block that are not known to be done, by queue.
+type history []queueUses
+
+type queueUses struct {
+	queue *Queue
+	uses  []use // oldest first, and never none
+}
+
+type use struct {
+	footprint
+	seq uint64
+}
+
+func (u *queueUses) last() uint64 { return u.uses[len(u.uses)-1].seq }
+
+// record adds the latest submission of q.
+func (h *history) record(q *Queue, f footprint) {
+	*h = slices.DeleteFunc(*h, func(u queueUses) bool { return u.queue != q && u.last() <= u.queue.done })
+	i := slices.IndexFunc(*h, func(u queueUses) bool { return u.queue == q })
+	if i < 0 {
+		i, *h = len(*h), append(*h, queueUses{queue: q})
+	}
+	uses := (*h)[i].uses
+	for len(uses) > 0 && (uses[len(uses)-1].seq <= q.done || f.covers(&uses[len(uses)-1].footprint)) {
+		uses = uses[:len(uses)-1]
+	}
+	if len(uses) == cap(uses) {
+		uses = slices.DeleteFunc(uses, func(u use) bool { return u.seq <= q.done })
+	}
+	(*h)[i].uses = append(uses, use{f, q.issued})
+}
+
+// conflicts adds to points the last use on each queue that clashes with f. A queue's own order takes care of
+// the queue given, which may be nil.
+func (h history) conflicts(points []point, f *footprint, own *Queue) []point {
+	for _, u := range h {
+		if u.queue == own {
+			continue
+		}
+		for i := len(u.uses) - 1; i >= 0 && u.uses[i].seq > u.queue.done; i-- {
+			if u.uses[i].clashes(f) {
+				points = addPoint(points, point{u.queue, u.uses[i].seq})
+				break
+			}
+		}
+	}
+	return points
+}
+
+func addPoint(points []point, p point) []point {
+	for i := range points {
+		if points[i].queue == p.queue {
+			points[i].seq = max(points[i].seq, p.seq)
+			return points
+		}
+	}
+	return append(points, p)
+}
+
+// forget keeps only when each queue is done with the block, whose next owner has other elements.
+func (h history) forget() {
+	for i := range h {
+		h[i].uses = append(h[i].uses[:0], use{everything, h[i].last()})
+	}
+}
+
+// idleFor reports whether work on q, or by the host if q is nil, could use the whole block without waiting.
+func (h history) idleFor(q *Queue) bool {
+	return !slices.ContainsFunc(h, func(u queueUses) bool { return u.queue != q && !u.queue.reached(u.last()) })
+}

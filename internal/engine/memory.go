@@ -1,0 +1,264 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"strings"
+	"weak"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/interval"
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// A Memory is the elements of one array. Windows are graph nodes whose Store is a Memory.
+type Memory struct {
+	dev     *Device
+	elem    dtype.Type
+	shape   []int
+	bytes   int
+	home    *Queue // where it is written, unless a call says otherwise; may be nil
+	storage backend.Storage
+	reason  string // for that storage
+	loan    *loan  // if it wraps the user's slice
+
+	lease  *lease // nil if it is empty, or has been released
+	closed bool
+	maps   interval.Set[*Scope]
+	claims []claim
+}
+
+// A lease is an array's hold on a block. It does not keep the array alive.
+type lease struct {
+	dev     *Device
+	block   *block
+	bytes   int
+	holder  weak.Pointer[Memory]
+	cleanup runtime.Cleanup
+}
+
+// A Spec describes an array to be made.
+type Spec struct {
+	Type  dtype.Type
+	Shape []int // is kept
+	Wish  Wish
+	Queue *Queue // may be nil
+
+	ForHost bool // the host writes it first, not its queue
+	Zeroed  bool
+}
+
+// Device implements [graph.Store].
+func (m *Memory) Device() graph.Device { return m.dev }
+
+// Aligned implements [graph.Store].
+func (m *Memory) Aligned() bool { return m.loan == nil || m.loan.aligned }
+
+// StorageOf returns what a window's array got.
+func StorageOf(window *graph.Node) backend.Storage { return memoryOf(window).storage }
+
+// DeviceOf returns the device of a node's windows, or nil if it has none.
+func DeviceOf(n *graph.Node) *Device {
+	if n.Store == nil {
+		return nil
+	}
+	return memoryOf(n).dev
+}
+
+// New allocates an array, and returns the window on all of it.
+func (d *Device) New(ctx context.Context, spec Spec) (*graph.Node, error) {
+	if err := d.admitSpec(spec); err != nil {
+		return nil, err
+	}
+	choice, err := choose(d.info, spec.Wish, layout.Size(spec.Shape)*spec.Type.Size())
+	if err != nil {
+		return nil, err
+	}
+	return d.newChosen(ctx, spec, d.prove(choice))
+}
+
+func (d *Device) admitSpec(spec Spec) error {
+	if spec.Queue != nil && spec.Queue.dev != d {
+		return graph.MixedDevices(d, spec.Queue.dev)
+	}
+	if spec.Type == dtype.Float64 && !d.info.Float64 {
+		return d.noFloat64()
+	}
+	return layout.Check(spec.Shape)
+}
+
+func (d *Device) noFloat64() error {
+	return errs.New(errs.ErrUnsupported, "device %s (%s) has no float64: use float32", d.Name(), d.info.Model)
+}
+
+func (d *Device) newChosen(ctx context.Context, spec Spec, c choice) (*graph.Node, error) {
+	if err := d.begin(ctx); err != nil {
+		return nil, err
+	}
+	defer d.end()
+	m := d.describe(spec)
+	q, err := m.queue(spec.Queue)
+	if err != nil {
+		return nil, err
+	}
+	first := q
+	if spec.ForHost {
+		first = nil
+	}
+	if err := m.allocate(c, spec.Wish, first); err != nil {
+		return nil, err
+	}
+	if spec.Zeroed && m.bytes > 0 {
+		b := m.lease.block
+		accesses := []access{{footprint: everything, block: b}}
+		err := q.submit(accesses, m.bytes <= lightWork, func() error { return q.driver.Zero(b.buffer, m.bytes) })
+		if err == nil {
+			err = q.throttle()
+		}
+		if err != nil {
+			m.release()
+			return nil, err
+		}
+	}
+	return graph.NewWindow(m, spec.Type, layout.Packed(spec.Shape)), nil
+}
+
+func (d *Device) describe(spec Spec) *Memory {
+	return &Memory{
+		dev: d, elem: spec.Type, shape: spec.Shape, home: spec.Queue,
+		bytes: layout.Size(spec.Shape) * spec.Type.Size(),
+	}
+}
+
+// allocate gives m the first storage of the choice that can be had.
+func (m *Memory) allocate(c choice, wish Wish, first *Queue) error {
+	d := m.dev
+	if len(c.storages) == 0 {
+		return c.refusal(wish, d.Name())
+	}
+	var err error
+	for _, storage := range c.storages {
+		class := class{
+			storage: storage, size: m.bytes,
+			writeCombined: wish.WriteCombined && storage == backend.MappedPinned,
+			pageLocked:    wish.PageLocked && storage == backend.HostPointer,
+		}
+		if storage == backend.SubBuffer {
+			class.storage = backend.DeviceLocal
+		}
+		if m.bytes > 0 {
+			var b *block
+			if b, err = d.pool.get(class, first); errors.Is(err, errs.ErrDeviceFailed) {
+				break
+			} else if err != nil {
+				c = c.because("allocating " + storage.String() + " failed: " + err.Error())
+				continue
+			}
+			if m.hold(b); b.lockErr != nil {
+				c = c.because("the system refused to lock its pages: " + b.lockErr.Error())
+			}
+		}
+		m.storage, m.reason = storage, strings.Join(c.reasons, "; ")
+		return nil
+	}
+	return err
+}
+
+func (m *Memory) hold(b *block) {
+	l := &lease{dev: m.dev, block: b, bytes: m.bytes, holder: weak.Make(m)}
+	l.cleanup = runtime.AddCleanup(m, (*lease).abandon, l)
+	m.lease, m.dev.leases[l] = l, struct{}{}
+	m.dev.pool.liveBytes += l.bytes
+}
+
+// abandon takes the mutex, and ends the lease of an array that nothing reaches. The wait for the mutex must not
+// hold up the program's other cleanups.
+func (l *lease) abandon() {
+	end := func() {
+		defer l.dev.mu.Unlock()
+		l.end()
+	}
+	if l.dev.mu.TryLock() {
+		end()
+		return
+	}
+	go func() {
+		l.dev.mu.Lock()
+		end()
+	}()
+}
+
+// end returns the block to the pool, unless that has been done.
+func (l *lease) end() {
+	if _, open := l.dev.leases[l]; !open {
+		return
+	}
+	delete(l.dev.leases, l)
+	l.cleanup.Stop()
+	l.dev.pool.liveBytes -= l.bytes
+	l.dev.pool.put(l.block)
+	l.block = nil
+}
+
+// queue returns the queue on which m is written, given the one that a call names, if any.
+func (m *Memory) queue(named *Queue) (*Queue, error) {
+	switch {
+	case named != nil:
+		return named, named.usable()
+	case m.home != nil && !m.home.closed:
+		return m.home, nil
+	}
+	return m.dev.main, nil
+}
+
+// Close closes the array that a window is on.
+func Close(window *graph.Node) error {
+	m := memoryOf(window)
+	m.dev.beginAnyway()
+	defer m.dev.end()
+	if m.closed || m.dev.main == nil { // a device that shuts down releases its arrays
+		return nil
+	}
+	m.closed = true
+	if !m.maps.Empty() {
+		return errs.New(errs.ErrMapped, "the array of shape %s is mapped: it is freed when the last map ends",
+			layout.Format(m.shape))
+	}
+	if m.loan != nil {
+		return m.giveBack()
+	}
+	m.reap()
+	return nil
+}
+
+// reap releases a closed array's own memory, once no map and no call in progress needs it.
+func (m *Memory) reap() {
+	if m.closed && m.loan == nil && m.maps.Empty() && len(m.claims) == 0 {
+		m.release()
+	}
+}
+
+func (m *Memory) release() {
+	if m.lease != nil {
+		m.lease.end()
+		m.lease = nil
+	}
+}
+
+// Wait returns when the work queued so far that uses a window's elements is done.
+func Wait(ctx context.Context, window *graph.Node) error {
+	d := DeviceOf(window)
+	if err := d.begin(ctx); err != nil {
+		return err
+	}
+	defer d.end()
+	if err := d.usable(window); err != nil {
+		return err
+	}
+	a := reach(window, true)
+	return d.await(ctx, a.conflicts(nil, nil))
+}

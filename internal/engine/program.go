@@ -1,0 +1,203 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/cpuloop"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/gpucode"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/lru"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+const (
+	// defaultCacheSize is how many compiled kernels are kept for their own sake. Cached programs may have
+	// twice as many steps, and keep those steps' kernels too.
+	defaultCacheSize = 256
+	// lightWork is the most instructions times points that count as light for Queue.submit.
+	lightWork = 1 << 18
+)
+
+// A program is a plan made ready for a device.
+type program struct {
+	steps []step
+	temps []int
+	light bool
+	users int // the cache, and each call in progress
+}
+
+type step struct {
+	kernel  backend.Kernel
+	module  *module // nil for a Go kernel
+	grid    backend.Grid
+	buffers []plan.Operand
+	outputs int // the last of buffers
+	scalars []plan.Scalar
+	words   []uint64
+}
+
+// A module is one generated source, which many programs may share.
+type module struct {
+	source string
+	users  int           // the cache, and each step
+	ready  chan struct{} // closed once the rest is set
+	driver backend.Module
+	kernel backend.Kernel
+	err    error
+}
+
+// programs caches a device's programs by request, and its modules by source.
+type programs struct {
+	dev     *Device
+	gpu     *gpucode.Target // nil if the device runs Go
+	cache   *lru.Cache[*program]
+	recent  *lru.Cache[*module]
+	modules map[string]*module
+	unused  []backend.Module // to be closed, which may wait for the device
+}
+
+func (ps *programs) init(d *Device, size int) error {
+	size = cmp.Or(size, defaultCacheSize)
+	*ps = programs{
+		dev: d, cache: lru.New(2*size, ps.release), recent: lru.New(size, ps.releaseModule),
+		modules: map[string]*module{},
+	}
+	if d.info.Language != backend.Go {
+		if _, ok := d.driver.(backend.Compiler); !ok {
+			return errs.New(errs.ErrUnsupported, "device %s neither runs Go nor has a compiler", d.Name())
+		}
+		ps.gpu = gpucode.NewTarget(d.info)
+	}
+	return nil
+}
+
+// get returns the program for a request, to be released. If it is not cached, get lets go of the mutex.
+func (ps *programs) get(r *plan.Request) (*program, error) {
+	if p, ok := ps.cache.Get(r.Key); ok {
+		p.users++
+		return p, nil
+	}
+	if !ps.dev.info.Float64 && r.Uses(dtype.Float64) {
+		return nil, ps.dev.noFloat64()
+	}
+	p := &program{users: 1}
+	var sources []string
+	err := ps.dev.unlocked(func() (err error) {
+		sources, err = ps.generate(p, r)
+		return err
+	})
+	for i := 0; i < len(sources) && err == nil; i++ {
+		s := &p.steps[i]
+		s.module, err = ps.compile(sources[i])
+		s.kernel = s.module.kernel
+	}
+	if err != nil {
+		ps.release(p)
+		return nil, err
+	}
+	p.users++
+	ps.cache.Put(r.Key, p, max(len(p.steps), 1))
+	return p, nil
+}
+
+// generate plans p, and returns the source of each step if the device needs any. It needs no mutex.
+func (ps *programs) generate(p *program, r *plan.Request) (sources []string, err error) {
+	var target plan.Target = cpuloop.Target{}
+	if ps.gpu != nil {
+		target = ps.gpu
+	}
+	built := plan.Build(r, target)
+	p.temps = built.Temps
+	work := 0.0
+	for _, k := range built.Kernels {
+		work += float64(layout.Size(k.Dims)) * float64(len(k.Code))
+		s := step{buffers: k.Buffers(), outputs: len(k.Outputs), scalars: k.Scalars}
+		if ps.gpu == nil {
+			s.kernel, s.grid.Groups = cpuloop.New(k)
+		} else {
+			code, err := ps.gpu.Generate(k)
+			if err != nil {
+				return nil, err
+			}
+			s.grid, s.words, sources = code.Grid, code.Words, append(sources, code.Source)
+		}
+		p.steps = append(p.steps, s)
+	}
+	p.light = work <= lightWork
+	return sources, nil
+}
+
+// compile returns the module for a source, to be released even if it failed. It lets go of the mutex.
+// However many goroutines want a source, one compiles it.
+func (ps *programs) compile(source string) (*module, error) {
+	d := ps.dev
+	m, known := ps.modules[source]
+	if !known {
+		m = &module{source: source, ready: make(chan struct{})}
+		ps.modules[source] = m
+	}
+	m.users++
+	unused := ps.unused
+	ps.unused = nil
+	err := d.unlocked(func() error {
+		if !known {
+			m.build(d.driver.(backend.Compiler))
+			d.compiles.Add(1)
+		}
+		<-m.ready
+		return errors.Join(m.err, closeAll(unused))
+	})
+	if _, cached := ps.recent.Get([]byte(source)); !cached && m.err == nil {
+		m.users++
+		ps.recent.Put([]byte(source), m, 1)
+	}
+	return m, err
+}
+
+func (m *module) build(compiler backend.Compiler) {
+	defer close(m.ready)
+	if m.driver, m.err = compiler.Compile(m.source); m.err == nil {
+		m.kernel, m.err = m.driver.Kernel(gpucode.Entry)
+	} else {
+		m.driver = nil
+	}
+}
+
+func (ps *programs) release(p *program) {
+	if p.users--; p.users > 0 {
+		return
+	}
+	for _, s := range p.steps {
+		if s.module != nil {
+			ps.releaseModule(s.module)
+		}
+	}
+}
+
+func (ps *programs) releaseModule(m *module) {
+	if m.users--; m.users > 0 {
+		return
+	}
+	delete(ps.modules, m.source)
+	if m.driver != nil {
+		ps.unused = append(ps.unused, m.driver)
+	}
+}
+
+func (ps *programs) close() error {
+	ps.cache.Clear()
+	ps.recent.Clear()
+	return closeAll(ps.unused)
+}
+
+func closeAll(modules []backend.Module) error {
+	var failures []error
+	for _, m := range modules {
+		failures = append(failures, m.Close())
+	}
+	return errors.Join(failures...)
+}

@@ -1,0 +1,290 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+const (
+	// maxPending is how far a queue may run ahead of what is known to be done. It bounds every history.
+	maxPending = 1024
+	// maxUnmarked is how many light submissions may share one event. An event costs about as much as they do.
+	maxUnmarked = 32
+)
+
+// A Queue numbers its submissions from 1, and keeps events for those not known to be done.
+type Queue struct {
+	dev    *Device
+	driver backend.Queue
+	closed bool
+
+	issued, marked, done uint64
+	marks                []*mark           // oldest first, all after done
+	follows              map[*Queue]uint64 // the last submission of another queue that this one waits for
+}
+
+// A mark is an event that follows a submission.
+type mark struct {
+	seq   uint64
+	event backend.Event
+	users int // its queue, and each goroutine that waits for it
+}
+
+func (m *mark) release() {
+	if m.users--; m.users == 0 {
+		m.event.Release()
+	}
+}
+
+// A point is a submission to a queue.
+type point struct {
+	queue *Queue
+	seq   uint64
+}
+
+// NewQueue returns a queue whose work may overlap that of others.
+func (d *Device) NewQueue() (*Queue, error) {
+	if err := d.begin(context.Background()); err != nil {
+		return nil, err
+	}
+	defer d.end()
+	return d.newQueue()
+}
+
+func (d *Device) newQueue() (*Queue, error) {
+	driver, err := d.driver.NewQueue()
+	if err != nil {
+		return nil, d.check(err)
+	}
+	q := &Queue{dev: d, driver: driver, follows: map[*Queue]uint64{}}
+	d.queues = append(d.queues, q)
+	return q, nil
+}
+
+// Device returns the queue's device, or nil for a nil or zero queue.
+func (q *Queue) Device() *Device {
+	if q == nil {
+		return nil
+	}
+	return q.dev
+}
+
+// Wait returns when all work queued so far is done.
+func (q *Queue) Wait(ctx context.Context) error {
+	if err := q.dev.begin(ctx); err != nil {
+		return err
+	}
+	defer q.dev.end()
+	if err := q.usable(); err != nil {
+		return err
+	}
+	return q.await(ctx, q.issued)
+}
+
+// Close waits for the queued work, and releases the queue.
+func (q *Queue) Close() error {
+	q.dev.beginAnyway()
+	defer q.dev.end()
+	if q.closed || q.dev.closed {
+		return nil
+	}
+	return q.close()
+}
+
+func (q *Queue) close() error {
+	q.closed = true
+	waitErr := q.await(context.Background(), q.issued)
+	closeErr := q.dev.check(q.driver.Close())
+	q.retire(q.issued)
+	q.dev.queues = slices.DeleteFunc(q.dev.queues, func(other *Queue) bool { return other == q })
+	for _, other := range q.dev.queues {
+		delete(other.follows, q)
+	}
+	if waitErr != nil {
+		return waitErr
+	}
+	return closeErr
+}
+
+func (q *Queue) usable() error {
+	if q.closed {
+		return errs.New(errs.ErrClosed, "the queue is closed")
+	}
+	return nil
+}
+
+// submit calls enqueue to queue work that makes the given accesses, after whatever conflicts on other queues.
+// Light work is over in microseconds. Anything else gets an event on each side, so that nobody who waits for
+// its neighbours waits for it.
+func (q *Queue) submit(accesses []access, light bool, enqueue func() error) error {
+	var before []point
+	for i := range accesses {
+		before = accesses[i].conflicts(before, q)
+	}
+	before = slices.DeleteFunc(before, func(p point) bool { return p.seq <= q.follows[p.queue] })
+	light = light && len(before) == 0
+	if !light {
+		if err := q.markLatest(); err != nil {
+			return err
+		}
+	}
+	for _, p := range before {
+		m, err := p.queue.markAt(p.seq)
+		if err == nil {
+			err = q.dev.check(q.driver.After(m.event))
+		}
+		if err != nil {
+			return err
+		}
+		q.follows[p.queue] = m.seq
+	}
+
+	err := q.dev.check(enqueue())
+	q.issued++ // even a failure may have queued something
+	for i := range accesses {
+		accesses[i].record(q)
+	}
+	if err == nil && (!light || q.issued-q.marked >= maxUnmarked) {
+		err = q.markLatest()
+	}
+	return err
+}
+
+// throttle lets go of the mutex to wait, if the queue has run too far ahead.
+func (q *Queue) throttle() error {
+	if q.issued-q.done <= maxPending {
+		return nil
+	}
+	return q.await(context.Background(), q.issued-maxPending/2)
+}
+
+func (q *Queue) markLatest() error {
+	if q.marked == q.issued {
+		return nil
+	}
+	event, err := q.driver.Mark()
+	if err != nil {
+		return q.dev.check(err)
+	}
+	q.marked = q.issued
+	q.marks = append(q.marks, &mark{q.issued, event, 1})
+	return nil
+}
+
+// markAt returns the first mark that follows a submission not known to be done.
+func (q *Queue) markAt(seq uint64) (*mark, error) {
+	if seq > q.marked {
+		if err := q.markLatest(); err != nil {
+			return nil, err
+		}
+	}
+	return q.marks[sort.Search(len(q.marks), func(i int) bool { return q.marks[i].seq >= seq })], nil
+}
+
+// retire notes that all up to a submission is done.
+func (q *Queue) retire(seq uint64) {
+	q.done = max(q.done, seq)
+	for len(q.marks) > 0 && q.marks[0].seq <= seq {
+		q.marks[0].release()
+		q.marks[0], q.marks = nil, q.marks[1:]
+	}
+}
+
+// reached reports whether a submission is done, without waiting. A failure is left for the next call to return.
+func (q *Queue) reached(seq uint64) bool {
+	if seq <= q.done {
+		return true
+	}
+	m, err := q.markAt(seq)
+	if err != nil {
+		return false
+	}
+	ok, err := m.event.Reached()
+	if q.dev.check(err) != nil || !ok {
+		return false
+	}
+	q.retire(m.seq)
+	return true
+}
+
+// await lets go of the mutex until a submission is done.
+func (q *Queue) await(ctx context.Context, seq uint64) error {
+	return q.wait(seq, func(e backend.Event) error {
+		return q.dev.unlocked(func() error { return waitFor(ctx, e) })
+	})
+}
+
+// awaitLocked is await for callers that cannot let go. Queued work never needs the mutex.
+func (q *Queue) awaitLocked(seq uint64) error {
+	return q.wait(seq, func(e backend.Event) error { return q.dev.check(e.Wait()) })
+}
+
+func (q *Queue) wait(seq uint64, how func(backend.Event) error) error {
+	if seq <= q.done {
+		return nil
+	}
+	m, err := q.markAt(seq)
+	if err != nil {
+		return err
+	}
+	m.users++
+	defer m.release()
+	if err := how(m.event); err != nil {
+		return err
+	}
+	q.retire(m.seq)
+	return nil
+}
+
+// await lets go of the mutex until every point is done.
+func (d *Device) await(ctx context.Context, points []point) error {
+	for _, p := range points {
+		if err := p.queue.await(ctx, p.seq); err != nil {
+			return err
+		}
+	}
+	return d.failure // a queue that was closed meanwhile counts as done, however it ended
+}
+
+// waitFor needs no mutex. No driver can cancel a wait, so one that may be cancelled polls.
+func waitFor(ctx context.Context, e backend.Event) error {
+	if ctx.Done() == nil {
+		return e.Wait()
+	}
+	const spin, longest = 200 * time.Microsecond, time.Millisecond
+	for start := time.Now(); ; {
+		if ok, err := e.Reached(); ok || err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if waited := time.Since(start); waited > spin {
+			time.Sleep(min(waited/8, longest))
+		}
+	}
+}
+
+// finish waits for all that is on a driver's queue which no Queue stands for. It needs no mutex.
+func finish(q backend.Queue) error {
+	event, err := q.Mark()
+	if err != nil {
+		return lost(err)
+	}
+	defer event.Release()
+	return lost(event.Wait())
+}
+
+// lost turns an error in following a copy into a failure of the device: the copy may still touch memory.
+func lost(err error) error {
+	if err == nil || errors.Is(err, errs.ErrDeviceFailed) {
+		return err
+	}
+	return errs.New(errs.ErrDeviceFailed, "a copy could not be waited for: %w", err)
+}

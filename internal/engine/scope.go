@@ -1,0 +1,212 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/interval"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/pages"
+)
+
+// A Scope is an open map.
+type Scope struct {
+	access
+	entry *interval.Entry[*Scope]
+	data  []byte
+
+	mapped backend.HostBuffer // if data is the array's own memory; otherwise it is staged
+	guard  backend.Guard      // if that lent data
+	packer *Memory            // held from the start, so that writing back cannot run out of memory
+}
+
+// admit returns the access to a window, unless the array is closed or an open map conflicts.
+func (d *Device) admit(window *graph.Node, write bool) (access, error) {
+	if err := d.usable(window); err != nil {
+		return access{}, err
+	}
+	a := reach(window, write)
+	if a.block == nil || a.mem.maps.Empty() {
+		return a, nil
+	}
+	var open *Scope
+	f := a.footprint
+	lo, hi := a.Span()
+	if a.mem.maps.Visit(lo, hi, func(s *Scope) bool { open = s; return !s.clashes(&f) }) {
+		return a, nil
+	}
+	return access{}, errs.New(errs.ErrMapped,
+		"the window of shape %s at element %d shares elements with the open map of shape %s at element %d: end that map first",
+		layout.Format(a.Shape), a.Offset, layout.Format(open.Shape), open.Offset)
+}
+
+// coherent returns the buffer, if the host can touch any part of it while the device works on others.
+func (a *access) coherent() backend.HostBuffer {
+	if b, ok := a.block.buffer.(backend.HostBuffer); ok && b.Sharing() == backend.Coherent {
+		return b
+	}
+	return nil
+}
+
+// inPlace returns the buffer, if mapping the window in it forbids nothing that does not conflict.
+func (a *access) inPlace() backend.HostBuffer {
+	b, ok := a.block.buffer.(backend.HostBuffer)
+	if !ok || !a.IsPacked() {
+		return nil
+	}
+	whole := a.bytes() == a.mem.bytes
+	if s := b.Sharing(); s == backend.Coherent || whole && (a.write || s == backend.ReadShared) {
+		return b
+	}
+	return nil
+}
+
+// FitsHost refuses a packed copy of a window or a result that the host has no room for.
+func FitsHost(n *graph.Node) error {
+	if bytes := n.Size() * n.Type.Size(); bytes > pages.Usable() {
+		return errs.New(errs.ErrOutOfMemory, "shape %s takes %d bytes, and the host can spare %d",
+			layout.Format(n.Shape), bytes, pages.Usable())
+	}
+	return nil
+}
+
+// Map gives the host a window's elements, packed, once the work that conflicts is done. With mode Write alone
+// they are zeros. The caller must Unmap once.
+func Map(ctx context.Context, window *graph.Node, mode backend.Access) (*Scope, error) {
+	d := DeviceOf(window)
+	if err := FitsHost(window); err != nil {
+		return nil, err
+	}
+	if err := d.begin(ctx); err != nil {
+		return nil, err
+	}
+	defer d.end()
+	a, err := d.admit(window, mode&backend.Write != 0)
+	if err != nil {
+		return nil, err
+	}
+	s := &Scope{access: a}
+	lo, hi := 0, -1 // an empty window meets nothing
+	if a.block != nil {
+		lo, hi = a.Span()
+	}
+	s.entry, d.scopes[s] = a.mem.maps.Add(lo, hi, s), struct{}{}
+	if a.block != nil {
+		err = s.open(ctx, mode)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
+}
+
+func (s *Scope) open(ctx context.Context, mode backend.Access) (err error) {
+	d := s.mem.dev
+	accesses := []access{s.access}
+	if buffer := s.inPlace(); buffer != nil {
+		return d.hostTurn(ctx, accesses, func() error {
+			return d.unlocked(func() error {
+				data, err := buffer.Map(s.Offset*s.mem.elem.Size(), s.bytes(), mode)
+				if err != nil {
+					return err
+				}
+				if s.mapped, s.data = buffer, data; mode == backend.Write {
+					clear(data)
+				}
+				return nil
+			})
+		})
+	}
+
+	if s.packer, err = d.newPacker(&s.access); err != nil {
+		return err
+	}
+	if mode == backend.Write {
+		return d.unlocked(s.stage) // it is Unmap that has to wait
+	}
+	accesses[0].write = false
+	d.divide(accesses)
+	defer undivide(accesses, &err)
+	return d.hostTurn(ctx, accesses, func() error {
+		if err := d.unlocked(s.stage); err != nil {
+			return err
+		}
+		return d.move(&accesses[0], s.data, toHost, s.packer)
+	})
+}
+
+// stage gets zeroed memory that no other scope ever has. It needs no mutex.
+func (s *Scope) stage() error {
+	guard, ok := s.mem.dev.driver.(backend.Guard)
+	if !ok {
+		s.data = dtype.Make(s.bytes())
+		return nil
+	}
+	data, err := guard.Lend(s.bytes())
+	if err == nil {
+		s.guard, s.data = guard, data
+		clear(data)
+	}
+	return err
+}
+
+// Data returns the mapped bytes. It needs no mutex.
+func (s *Scope) Data() []byte { return s.data[:len(s.data):len(s.data)] }
+
+// Unmap ends the scope, whatever it returns.
+func (s *Scope) Unmap() error {
+	d := s.mem.dev
+	d.beginAnyway()
+	err := s.store()
+	if err == nil {
+		err = d.failure
+	}
+	err = errors.Join(err, s.close())
+	d.end()
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closed {
+		err = errors.Join(err, d.shutDown())
+	}
+	return err
+}
+
+// store lets go of the mutex to hand what the host wrote to the device.
+func (s *Scope) store() (err error) {
+	d := s.mem.dev
+	if s.mapped != nil {
+		return d.unlocked(func() error { return s.mapped.Unmap(s.data) })
+	}
+	if !s.write || s.block == nil {
+		return nil
+	}
+	accesses := []access{s.access}
+	d.divide(accesses)
+	defer undivide(accesses, &err)
+	return d.hostTurn(context.Background(), accesses, func() error {
+		return d.move(&accesses[0], s.data, toDevice, s.packer)
+	})
+}
+
+// close takes the scope off the records, and finishes a Close that it held up.
+func (s *Scope) close() (err error) {
+	m := s.mem
+	if s.guard != nil {
+		err = s.guard.Revoke(s.data)
+	}
+	if s.packer != nil {
+		s.packer.release()
+	}
+	m.maps.Remove(s.entry)
+	delete(m.dev.scopes, s)
+	if m.closed && m.loan != nil && m.maps.Empty() {
+		return errors.Join(err, m.giveBack())
+	}
+	m.reap()
+	return err
+}

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"errors"
+
+	"github.com/gpuarray/gpuarray/backend"
+)
+
+// divide gives sub-buffers to one call's accesses to SubBuffer arrays. The windows of an array get them
+// either all or not at all, since no command may use a buffer together with a part of it, or parts that overlap.
+func (d *Device) divide(accesses []access) {
+	var groups map[*Memory][]*access
+	for i := range accesses {
+		if a := &accesses[i]; a.block != nil && a.mem != nil && a.mem.storage == backend.SubBuffer {
+			if groups == nil {
+				groups = map[*Memory][]*access{}
+			}
+			groups[a.mem] = append(groups[a.mem], a)
+		}
+	}
+	for _, group := range groups {
+		route := viaPart
+		if !d.divisible(group) || !d.makeParts(group) {
+			route = viaBlock
+		}
+		for _, a := range group {
+			if route == viaBlock {
+				_ = a.dropPart() // the parent serves instead, whatever the driver says
+			}
+			if d.info.ParentBlocks {
+				a.route = route
+			}
+		}
+	}
+}
+
+func (d *Device) divisible(group []*access) bool {
+	const most = 64 // beyond which the pairs are not worth comparing
+	for i, a := range group {
+		aligned := a.Offset*a.mem.elem.Size()%d.info.Alignment == 0
+		if i == most || !aligned || !a.IsPacked() || a.bytes() == a.mem.bytes {
+			return false
+		}
+		for _, b := range group[:i] {
+			if !a.Equal(b.Layout) && a.clashes(&b.footprint) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// makeParts reports whether the driver made every sub-buffer.
+func (d *Device) makeParts(group []*access) bool {
+	for i, a := range group {
+		for _, b := range group[:i] {
+			if a.Equal(b.Layout) {
+				a.part = b.part
+			}
+		}
+		if a.part == nil {
+			part, err := d.driver.(backend.Divider).Sub(a.block.buffer, a.Offset*a.mem.elem.Size(), a.bytes())
+			if err != nil {
+				return false
+			}
+			a.part, a.ownsPart = part, true
+			d.subBuffers.Add(1)
+		}
+	}
+	return true
+}
+
+func (a *access) dropPart() (err error) {
+	if a.ownsPart {
+		err = a.part.Free()
+	}
+	a.part, a.ownsPart = nil, false
+	return err
+}
+
+// undivide frees what divide made, and joins any failure to err.
+func undivide(accesses []access, err *error) {
+	for i := range accesses {
+		if failure := accesses[i].dropPart(); failure != nil {
+			*err = errors.Join(*err, failure)
+		}
+	}
+}

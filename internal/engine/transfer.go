@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// A direction is which way a copy goes.
+type direction bool
+
+const (
+	toHost   direction = false
+	toDevice direction = true
+)
+
+// Upload copies packed bytes into a window of their size.
+func Upload(ctx context.Context, dst *graph.Node, src []byte) error {
+	return transfer(ctx, dst, src, toDevice)
+}
+
+// Download copies a window into packed bytes of its size.
+func Download(ctx context.Context, dst []byte, src *graph.Node) error {
+	return transfer(ctx, src, dst, toHost)
+}
+
+func transfer(ctx context.Context, window *graph.Node, host []byte, dir direction) (err error) {
+	d := DeviceOf(window)
+	if err := d.begin(ctx); err != nil {
+		return err
+	}
+	defer d.end()
+	a, err := d.admit(window, dir == toDevice)
+	if err != nil || a.block == nil {
+		return err
+	}
+	packer, err := d.newPacker(&a)
+	if err != nil {
+		return err
+	}
+	if packer != nil {
+		defer packer.release()
+	}
+	accesses := []access{a}
+	d.divide(accesses)
+	defer undivide(accesses, &err)
+	return d.hostTurn(ctx, accesses, func() error { return d.move(&accesses[0], host, dir, packer) })
+}
+
+// CopyAcross assigns a window of one device to a window of another, by way of the host.
+func CopyAcross(ctx context.Context, q *Queue, dst, src *graph.Node) (err error) {
+	if err := FitsHost(src); err != nil {
+		return err
+	}
+	host := dtype.Make(src.Size() * src.Type.Size())
+	if err := Download(ctx, host, src); err != nil {
+		return err
+	}
+	if src.Size() == dst.Size() && q == nil {
+		return Upload(ctx, dst, host)
+	}
+	d := DeviceOf(dst)
+	near, err := d.New(ctx, Spec{Type: src.Type, Shape: src.Shape, ForHost: true})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, Close(near)) }()
+	if err := Upload(ctx, near, host); err != nil {
+		return err
+	}
+	return d.Assign(ctx, q, []plan.Assignment{{Dst: dst, Src: near}})
+}
+
+// newPacker returns device memory in which a strided window is packed, a piece at a time. It returns nil for
+// a window that is packed already.
+func (d *Device) newPacker(a *access) (*Memory, error) {
+	if a.IsPacked() {
+		return nil, nil
+	}
+	const most = 256 << 20
+	length := min(a.bytes(), most, max(d.pool.device.limit/16, 8)) / a.mem.elem.Size()
+	m := d.describe(Spec{Type: a.mem.elem, Shape: []int{length}})
+	return m, m.allocate(plainChoice, Wish{}, nil)
+}
+
+// move lets go of the mutex to copy between a window and packed bytes. The caller has the host's turn.
+func (d *Device) move(a *access, host []byte, dir direction, packer *Memory) error {
+	if packer == nil {
+		return d.unlocked(func() error { return d.copyPacked(a, host, dir) })
+	}
+	if err := d.await(context.Background(), packer.whole()[0].conflicts(nil, nil)); err != nil {
+		return err
+	}
+	for piece := range layout.Pieces(a.Shape, packer.shape[0]) {
+		strided := graph.NewWindow(a.mem, a.mem.elem, piece.Apply(a.Layout))
+		packed := graph.NewWindow(packer, a.mem.elem, layout.Packed(piece.Shape))
+		bytes := packed.Size() * a.mem.elem.Size()
+		if err := d.movePiece(strided, packed, host[:bytes], dir); err != nil {
+			return err
+		}
+		host = host[bytes:]
+	}
+	return nil
+}
+
+func (d *Device) movePiece(strided, packed *graph.Node, host []byte, dir direction) error {
+	assignment := plan.Assignment{Dst: packed, Src: strided}
+	if dir == toDevice {
+		assignment = plan.Assignment{Dst: strided, Src: packed}
+	}
+	c := calls.Get().(*call)
+	defer c.recycle()
+	if err := c.Read([]plan.Assignment{assignment}); err != nil {
+		return err
+	}
+	p, err := d.programs.get(&c.Request)
+	if err != nil {
+		return err
+	}
+	defer d.programs.release(p)
+	c.accesses = append(c.accesses, reach(assignment.Dst, true), reach(assignment.Src, false))
+	bounce := reach(packed, true)
+
+	kernel := func() error {
+		return d.lanes.with(func(l *lane) error { return errors.Join(d.launch(l.queue, c, p), finish(l.queue)) })
+	}
+	steps := []func() error{kernel, func() error { return d.copyPacked(&bounce, host, dir) }}
+	if dir == toDevice {
+		steps[0], steps[1] = steps[1], steps[0]
+	}
+	return d.unlocked(func() error {
+		if err := steps[0](); err != nil {
+			return err
+		}
+		return steps[1]()
+	})
+}
+
+// copyPacked copies between a packed window and the host. It needs no mutex.
+func (d *Device) copyPacked(a *access, host []byte, dir direction) error {
+	d.copied.Add(int64(len(host)))
+	buffer := a.coherent()
+	if buffer == nil {
+		plain, offset := a.buffer()
+		return d.lanes.copy(plain, offset*a.mem.elem.Size(), host, dir)
+	}
+	mode := backend.Read
+	if dir == toDevice {
+		mode = backend.Write
+	}
+	mapped, err := buffer.Map(a.Offset*a.mem.elem.Size(), len(host), mode)
+	if err != nil {
+		return err
+	}
+	if dir == toDevice {
+		copyParallel(mapped, host)
+	} else {
+		copyParallel(host, mapped)
+	}
+	return buffer.Unmap(mapped)
+}

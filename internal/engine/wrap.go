@@ -1,0 +1,160 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/interval"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/pages"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// A loan is a user's memory in the care of an array.
+type loan struct {
+	data    []byte
+	aligned bool
+	entry   *interval.Entry[[]byte]
+}
+
+// lent holds the memory of every loan, on any device. It keeps that memory alive, so that its addresses are
+// not used again while they are listed.
+var lent struct {
+	sync.Mutex
+	interval.Set[[]byte]
+}
+
+func borrow(data []byte) (*loan, error) {
+	start := pages.Address(data)
+	l := &loan{data: data, aligned: start%plan.VectorBytes == 0}
+	lo, hi := int(start), int(start)+len(data)-1
+	lent.Lock()
+	defer lent.Unlock()
+	if !lent.Visit(lo, hi, func([]byte) bool { return false }) {
+		return nil, errs.New(errs.ErrMapped, "some of these %d bytes are lent to another array: close that first", len(data))
+	}
+	l.entry = lent.Add(lo, hi, data)
+	return l, nil
+}
+
+func (l *loan) end() {
+	lent.Lock()
+	defer lent.Unlock()
+	lent.Remove(l.entry)
+}
+
+// Wrap makes an array of the user's memory, with the given strides or else packed. Where the device cannot
+// use that memory it works on a copy, which Close copies back.
+func (d *Device) Wrap(ctx context.Context, spec Spec, data []byte, strides []int) (*graph.Node, error) {
+	if err := d.admitSpec(spec); err != nil {
+		return nil, err
+	}
+	l, extent, err := layout.Over(len(data)/spec.Type.Size(), spec.Shape, strides)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Wish.Goal != Exactly {
+		spec.Wish.Goal, spec.Wish.Storage = Exactly, backend.HostPointer
+	}
+	if !spec.Wish.is(backend.HostPointer) {
+		return nil, errs.New(errs.ErrUnsupported, "wrapped memory is a HostPointer: use FromSlice for %s", spec.Wish)
+	}
+	c, err := choose(d.info, spec.Wish, 0)
+	if err != nil {
+		return nil, err
+	}
+	if extent == 0 {
+		return d.newChosen(ctx, spec, c)
+	}
+
+	if err := d.begin(ctx); err != nil {
+		return nil, err
+	}
+	defer d.end()
+	m := d.describe(spec)
+	m.bytes = extent * spec.Type.Size()
+	if _, err := m.queue(spec.Queue); err != nil {
+		return nil, err
+	}
+	if m.loan, err = borrow(data[:m.bytes]); err != nil {
+		return nil, err
+	}
+	if err := m.adopt(ctx, c, spec.Wish); err != nil {
+		m.loan.end()
+		return nil, err
+	}
+	d.wrapped[m] = struct{}{}
+	return graph.NewWindow(m, spec.Type, l), nil
+}
+
+// adopt gives m a block over its loan or, failing that, one with a copy of it.
+func (m *Memory) adopt(ctx context.Context, c choice, wish Wish) error {
+	d := m.dev
+	if len(c.storages) > 0 && c.storages[0] == backend.HostPointer {
+		b := &block{class: class{storage: backend.HostPointer, size: m.bytes}}
+		err := d.check(d.wrapHost(b, m.loan.data))
+		if err == nil {
+			m.lease = &lease{block: b}
+			m.storage, m.reason = backend.HostPointer, strings.Join(c.reasons, "; ")
+			d.pool.liveBytes += m.bytes
+			return nil
+		}
+		if errors.Is(err, errs.ErrDeviceFailed) {
+			return err
+		}
+		c = c.without(backend.HostPointer, "the driver refused this memory: "+err.Error())
+	}
+	if err := m.allocate(c, wish, nil); err != nil {
+		return err
+	}
+	accesses := m.whole()
+	err := d.hostTurn(ctx, accesses, func() error { return d.move(&accesses[0], m.loan.data, toDevice, nil) })
+	if err != nil {
+		m.release()
+	}
+	return err
+}
+
+// whole returns a write of all of m's bytes.
+func (m *Memory) whole() []access {
+	l := layout.Packed([]int{m.bytes / m.elem.Size()})
+	return []access{reach(graph.NewWindow(m, m.elem, l), true)}
+}
+
+// giveBack lets go of the mutex to leave a closed array's final values in its loan, and releases it.
+func (m *Memory) giveBack() error {
+	d := m.dev
+	delete(d.wrapped, m)
+	defer m.loan.end()
+	accesses, b := m.whole(), m.lease.block
+	if m.storage != backend.HostPointer {
+		defer m.release()
+		return d.hostTurn(context.Background(), accesses, func() error {
+			return d.move(&accesses[0], m.loan.data, toHost, nil)
+		})
+	}
+
+	err := d.hostTurn(context.Background(), accesses, func() error {
+		return d.unlocked(func() error { // only a map brings the host's copy up to date
+			buffer := b.buffer.(backend.HostBuffer)
+			mapped, err := buffer.Map(0, m.bytes, backend.Read)
+			if err != nil {
+				return err
+			}
+			return buffer.Unmap(mapped)
+		})
+	})
+	if err != nil { // even on a failed device, no kernel may still be running when the memory goes back
+		for _, u := range b.history {
+			_ = u.queue.awaitLocked(u.last())
+		}
+	}
+	m.lease = nil
+	d.pool.liveBytes -= m.bytes
+	return errors.Join(err, d.check(b.free()))
+}

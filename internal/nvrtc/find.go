@@ -1,0 +1,96 @@
+package nvrtc
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+// Variable is the environment variable that names the library, in place of the search.
+const Variable = "GPUARRAY_NVRTC"
+
+// Find returns a compiler for a GPU of compute capability sm, such as 90, under a driver of the given
+// version, such as 13000.
+func Find(sm, driver int) (*Compiler, error) {
+	var unfit []string
+	for _, name := range candidates() {
+		lib, err := load(name)
+		if err != nil {
+			continue
+		}
+		c := &Compiler{lib: lib}
+		if c.arch, c.ptx, err = target(lib.version, lib.archs, sm, driver); err == nil {
+			return c, nil
+		}
+		unfit = append(unfit, name+": "+err.Error())
+	}
+	if len(unfit) > 0 {
+		return nil, errs.New(errs.ErrUnsupported, "no NVRTC fits: %s", strings.Join(unfit, "; "))
+	}
+	if name := os.Getenv(Variable); name != "" {
+		_, err := load(name)
+		return nil, errs.New(errs.ErrUnsupported, "the NVRTC named by %s did not load: %w", Variable, err)
+	}
+	return nil, errs.New(errs.ErrUnsupported, "NVRTC (%s) was not found: install CUDA's NVRTC, or set %s to its path",
+		strings.Join(names(), ", "), Variable)
+}
+
+// target chooses what to compile to. Machine code loads under any driver of the same major version or later.
+// PTX, the only way onto a GPU newer than the compiler, needs a driver as new as the compiler.
+func target(version int, archs []int, sm, driver int) (arch int, ptx bool, err error) {
+	if slices.Contains(archs, sm) {
+		if version/1000 <= driver/1000 {
+			return sm, false, nil
+		}
+	} else {
+		arch = sm // an NVRTC that lists nothing is too old to make machine code
+		if len(archs) > 0 {
+			older := slices.DeleteFunc(slices.Clone(archs), func(a int) bool { return a > sm })
+			if len(older) == 0 {
+				return 0, false, fmt.Errorf("version %s no longer supports sm_%d: install an older one", dotted(version), sm)
+			}
+			arch = slices.Max(older)
+		}
+		if version <= driver {
+			return arch, true, nil
+		}
+	}
+	return 0, false, fmt.Errorf("version %s is newer than the driver's CUDA %s: update the driver", dotted(version), dotted(driver))
+}
+
+func dotted(version int) string { return fmt.Sprintf("%d.%d", version/1000, version%1000/10) }
+
+// names lists the versioned names first: runtime images have no others.
+func names() []string {
+	if runtime.GOOS == "windows" {
+		return []string{"nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc64_112_0.dll"}
+	}
+	return []string{"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so.10.2", "libnvrtc.so"}
+}
+
+// candidates lists the names for the system's own search, and then the files in the places where toolkits go.
+func candidates() []string {
+	if name := os.Getenv(Variable); name != "" {
+		return []string{name}
+	}
+	roots, _ := filepath.Glob("/usr/local/cuda*") // the pattern is valid
+	roots = slices.Concat(
+		[]string{os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), os.Getenv("CONDA_PREFIX")}, roots, []string{"/opt/cuda"})
+	found := names()
+	for _, root := range roots {
+		for _, dir := range []string{"lib64", "lib", "bin", "bin/x64"} {
+			for _, name := range names() {
+				path := filepath.Join(root, dir, name)
+				if _, err := os.Stat(path); err == nil && filepath.IsAbs(path) {
+					found = append(found, path)
+				}
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,5 @@
+//go:build nocuda
+
+package gpuarray
+
+var cudaBackend = dropped("cuda")

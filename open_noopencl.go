@@ -1,0 +1,5 @@
+//go:build noopencl
+
+package gpuarray
+
+var openclBackend = dropped("opencl")

@@ -1,0 +1,100 @@
+package gpuarray
+
+import (
+	"context"
+
+	"github.com/gpuarray/gpuarray/internal/engine"
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+// An Option adjusts a call that makes an array or evaluates an expression. A [Storage], a *[Queue] and a
+// *[Device] are options too. One that does not apply to the call, or is given twice, is an error.
+type Option interface {
+	option() option
+}
+
+// A topic is what an option is about. A set of them is what a call accepts.
+type topic uint8
+
+const (
+	aboutStorage topic = 1 << iota
+	aboutPages
+	aboutQueue
+	aboutDevice
+	aboutContext
+	aboutStrides
+
+	aboutArray = aboutStorage | aboutPages | aboutQueue | aboutContext
+)
+
+type option struct {
+	name  string
+	topic topic
+	apply func(*options) error
+}
+
+func (o option) option() option { return o }
+
+type options struct {
+	ctx     context.Context
+	wish    engine.Wish
+	queue   *engine.Queue
+	device  *engine.Device
+	strides []int
+}
+
+func gather(opts []Option, accepted topic) (options, error) {
+	if len(opts) == 0 {
+		return options{ctx: context.Background()}, nil
+	}
+	all := options{ctx: context.Background()}
+	var seen topic
+	for _, given := range opts {
+		if given == nil {
+			return all, errZero("option")
+		}
+		o := given.option()
+		if o.topic&accepted == 0 {
+			return all, errs.New(ErrUnsupported, "the option %s does not apply here", o.name)
+		}
+		if o.topic&seen != 0 {
+			return all, errs.New(ErrUnsupported, "the option %s follows another of its kind", o.name)
+		}
+		seen |= o.topic
+		if err := o.apply(&all); err != nil {
+			return all, err
+		}
+	}
+	return all, nil
+}
+
+// Context lets ctx cancel a call while it waits for earlier work. That cancels no work.
+func Context(ctx context.Context) Option {
+	return option{"Context", aboutContext, func(o *options) error {
+		o.ctx = ctx
+		return checkContext(ctx)
+	}}
+}
+
+// Strides tells [Wrap] how many elements apart the neighbours along each axis lie, as in a pitched image.
+func Strides(strides ...int) Option {
+	strides = append([]int{}, strides...)
+	return option{"Strides", aboutStrides, func(o *options) error {
+		o.strides = strides
+		return nil
+	}}
+}
+
+func (q *Queue) option() option {
+	return option{"*Queue", aboutQueue, func(o *options) (err error) {
+		o.queue, err = q.core()
+		return err
+	}}
+}
+
+func (d *Device) option() option {
+	return option{"*Device", aboutDevice, func(o *options) (err error) {
+		o.device, err = d.core()
+		return err
+	}}
+}

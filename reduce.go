@@ -1,0 +1,60 @@
+package gpuarray
+
+import (
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/op"
+)
+
+// Sum adds x over the given axes, which the result lacks. As in every reduction, no axes means all of them,
+// a negative axis counts from the end, and x is computed on the way, with no temporary array.
+//
+// The sum has x's type, so integers wrap: [Cast] them first to count in a wider one. Floats are added about as
+// accurately as pairwise, along any axis, and always in the same order. The sum of nothing is 0.
+func Sum[T Number](x Operand[T], axes ...int) Expr[T] { return reduce[T]("Sum", x, axes) }
+
+// Prod multiplies x over the axes. The product of nothing is 1.
+func Prod[T Number](x Operand[T], axes ...int) Expr[T] { return reduce[T]("Prod", x, axes) }
+
+// Min returns the least of x over the axes, or NaN if there is one. An empty axis is [ErrShape].
+func Min[T Ordered](x Operand[T], axes ...int) Expr[T] { return reduce[T]("Min", x, axes) }
+
+// Max returns the greatest of x over the axes, or NaN if there is one. An empty axis is [ErrShape].
+func Max[T Ordered](x Operand[T], axes ...int) Expr[T] { return reduce[T]("Max", x, axes) }
+
+// Mean returns the average of x over the axes. The mean of nothing is NaN.
+func Mean[T Float](x Operand[T], axes ...int) Expr[T] { return reduce[T]("Mean", x, axes) }
+
+// Var returns the variance of x over the axes: the mean of the squared distances from the mean, with no
+// correction for a sample. It reads x twice, and so stays accurate however far that is from 0.
+func Var[T Float](x Operand[T], axes ...int) Expr[T] {
+	n := nodeOf("Var", x)
+	mean := exprOf[T](graph.NewReduce("Var", op.LookupReduction("Mean", dtype.Of[T]()), n, axes))
+	return Mean(Square(Sub(exprOf[T](n), mean.KeepDims())), axes...)
+}
+
+// Any reports whether any of x is true over the axes.
+func Any(x Operand[bool], axes ...int) Expr[bool] { return reduce[bool]("Any", x, axes) }
+
+// All reports whether all of x is true over the axes.
+func All(x Operand[bool], axes ...int) Expr[bool] { return reduce[bool]("All", x, axes) }
+
+// ArgMax returns the index of the first greatest element along an axis, or of the first NaN. Over several axes,
+// or all, the index counts through those in row-major order. An empty axis is [ErrShape].
+func ArgMax[T Ordered](x Operand[T], axis ...int) Expr[int64] {
+	return reduce[int64]("ArgMax", x, axis)
+}
+
+// ArgMin is like [ArgMax], for the first least element or the first NaN.
+func ArgMin[T Ordered](x Operand[T], axis ...int) Expr[int64] {
+	return reduce[int64]("ArgMin", x, axis)
+}
+
+// KeepDims leaves a reduction's axes in its result, with length 1, so that it broadcasts against its operand.
+// On anything but a reduction itself, the mistake is [ErrShape].
+func (e Expr[T]) KeepDims() Expr[T] { return exprOf[T](graph.KeepDims(nodeOf[T]("KeepDims", e))) }
+
+// reduce builds the reduction that package op declares for T under that name, and whose result is an R.
+func reduce[R, T Element](name string, x Operand[T], axes []int) Expr[R] {
+	return exprOf[R](graph.NewReduce(name, op.LookupReduction(name, dtype.Of[T]()), nodeOf(name, x), axes))
+}

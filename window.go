@@ -1,0 +1,172 @@
+package gpuarray
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/engine"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// A window is what an Array, a Tile and a View point to. It never changes. A nil window is that of a nil or
+// zero value, and every method takes one.
+type window struct {
+	node   *graph.Node   // a Window or a Mistake
+	origin []int         // nil if it was not cut from another
+	queue  *engine.Queue // set by On
+}
+
+// typed marks a window with its element type, so that no conversion can change that.
+type typed[T Element] window
+
+// use returns the window's node, which carries any mistake, for the named operation.
+func (w *window) use(op string) *graph.Node {
+	if w == nil {
+		return graph.Fail(op, errZero("array"))
+	}
+	return w.node
+}
+
+func mistaken(op string, err error) *window { return &window{node: graph.Fail(op, err)} }
+
+func (w *window) shape() Shape { return shapeOf(w.use("Shape")) }
+
+func (w *window) err() error { return w.use("Err").Err }
+
+func (w *window) expr() *graph.Node {
+	if w == nil {
+		return nil // whoever uses it knows which operation to blame
+	}
+	return w.node
+}
+
+func (w *window) device() *Device { return (*Device)(engine.DeviceOf(w.use("Device"))) }
+
+func (w *window) start() []int {
+	if w == nil || w.origin == nil {
+		return make([]int, len(w.use("Origin").Shape))
+	}
+	return slices.Clone(w.origin)
+}
+
+// derive returns the window on a node made from w's.
+func (w *window) derive(n *graph.Node) *window {
+	if n.Err != nil {
+		return &window{node: n}
+	}
+	return &window{n, w.origin, w.queue}
+}
+
+func (w *window) cut(s layout.Selection) *window {
+	return &window{graph.NewSelect(w.node, s), s.Start, w.queue}
+}
+
+func (w *window) slice(ix []Index) *window {
+	n := w.use("Slice")
+	if n.Err != nil {
+		return w.derive(n)
+	}
+	s, err := slicing(n.Shape, ix)
+	if err != nil {
+		return mistaken("Slice", err)
+	}
+	return w.cut(s)
+}
+
+func (w *window) reshape(dims []int) *window {
+	n := reshape(w.use("Reshape"), dims)
+	if n.Kind == graph.Reshape {
+		return mistaken("Reshape", errs.New(ErrShape,
+			"shape %s with strides %s cannot become %s without a copy: reshape its Expr, or Eval it first",
+			Shape(w.node.Shape), Shape(w.node.Strides), Shape(n.Shape)))
+	}
+	return w.derive(n)
+}
+
+func (w *window) transpose(axes []int) *window { return w.derive(transpose(w.use("Transpose"), axes)) }
+
+func (w *window) broadcast(dims []int) *window { return w.derive(broadcast(w.use("Broadcast"), dims)) }
+
+func (w *window) on(q *Queue) *window {
+	n := w.use("On")
+	if n.Err != nil {
+		return w.derive(n)
+	}
+	core, err := q.core()
+	if err == nil && core.Device() != engine.DeviceOf(n) {
+		err = graph.MixedDevices(engine.DeviceOf(n), core.Device())
+	}
+	if err != nil {
+		return mistaken("On", err)
+	}
+	return &window{n, w.origin, core}
+}
+
+func (w *window) tiles(dims []int) iter.Seq[*window] {
+	return w.cover("Tiles", func(n *graph.Node) (iter.Seq[layout.Selection], error) { return layout.Tiles(n.Shape, dims) })
+}
+
+func (w *window) split(parts int) iter.Seq[*window] {
+	return w.cover("Split", func(n *graph.Node) (iter.Seq[layout.Selection], error) {
+		return layout.Split(n.Layout, parts, max(engine.DeviceOf(n).Info().Alignment/n.Type.Size(), 1))
+	})
+}
+
+// cover yields the windows that plan selects, or else one that carries the mistake.
+func (w *window) cover(op string, plan func(*graph.Node) (iter.Seq[layout.Selection], error)) iter.Seq[*window] {
+	n := w.use(op)
+	if n.Err != nil {
+		return slices.Values([]*window{w.derive(n)})
+	}
+	selections, err := plan(n)
+	if err != nil {
+		return slices.Values([]*window{mistaken(op, err)})
+	}
+	return convert(selections, w.cut)
+}
+
+func convert[A, B any](seq iter.Seq[A], f func(A) B) iter.Seq[B] {
+	return func(yield func(B) bool) {
+		for a := range seq {
+			if !yield(f(a)) {
+				return
+			}
+		}
+	}
+}
+
+func (w *window) wait(ctx context.Context) error {
+	n := w.use("Wait")
+	err := n.Err
+	if err == nil {
+		err = checkContext(ctx)
+	}
+	if err == nil {
+		err = engine.Wait(ctx, n)
+	}
+	return errs.In("Wait", err)
+}
+
+func copyTo[T Element](ctx context.Context, dst []T, src *graph.Node) error {
+	if src.Err != nil {
+		return src.Err
+	}
+	if err := layout.Fills(len(dst), src.Shape); err != nil {
+		return err
+	}
+	return engine.Download(ctx, dtype.Bytes(dst), src)
+}
+
+func copyFrom[T Element](ctx context.Context, dst *graph.Node, src []T) error {
+	if dst.Err != nil {
+		return dst.Err
+	}
+	if err := layout.Fills(len(src), dst.Shape); err != nil {
+		return err
+	}
+	return engine.Upload(ctx, dst, dtype.Bytes(src))
+}

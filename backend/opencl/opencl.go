@@ -111,8 +111,9 @@ func describe(platform, id uintptr, index int) listing {
 		Alignment:        max(number[uint32](id, deviceAlignBits)/8, 16), ParentBlocks: true,
 	}}
 	l.power = l.info.Units * number[uint32](id, deviceClock)
+	l.options = "-w" // some compilers write their warnings to the program's standard error
 	if number[uint64](id, deviceSingleFP)&exactDivideSqrt != 0 {
-		l.options = "-cl-fp32-correctly-rounded-divide-sqrt"
+		l.options += " -cl-fp32-correctly-rounded-divide-sqrt"
 	}
 
 	var major, minor int

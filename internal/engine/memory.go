@@ -44,7 +44,7 @@ type lease struct {
 // A Spec describes an array to be made.
 type Spec struct {
 	Type  dtype.Type
-	Shape []int // is kept
+	Shape []int // has passed layout.Check, and is kept
 	Wish  Wish
 	Queue *Queue // may be nil
 
@@ -88,7 +88,11 @@ func (d *Device) admitSpec(spec Spec) error {
 	if spec.Type == dtype.Float64 && !d.info.Float64 {
 		return d.noFloat64()
 	}
-	return layout.Check(spec.Shape)
+	if bytes := layout.Size(spec.Shape) * spec.Type.Size(); bytes > d.info.MaxAlloc {
+		return errs.New(errs.ErrOutOfMemory, "shape %s of %s takes %d bytes, and one array on %s can have %d",
+			layout.Format(spec.Shape), spec.Type, bytes, d.Name(), d.info.MaxAlloc)
+	}
+	return nil
 }
 
 func (d *Device) noFloat64() error {

@@ -123,10 +123,16 @@ func (f *fuser) compute(i int, v *view) int {
 	order := []int{0, 1, 2}[:e.arity]
 	slices.SortStableFunc(order, func(a, b int) int { return f.depth[e.args[a]] - f.depth[e.args[b]] })
 	instr := Instr{Type: e.Type, Func: e.Func}
-	f.reserved += e.arity
-	for _, arg := range order {
-		f.reserved--
+	for n, arg := range order {
+		waiting := 0
+		for _, later := range order[n+1:] {
+			if e.args[later] != e.args[arg] {
+				waiting++
+			}
+		}
+		f.reserved += waiting
 		instr.Args[arg] = f.value(e.args[arg], v)
+		f.reserved -= waiting
 	}
 	return f.emit(instr)
 }

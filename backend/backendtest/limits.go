@@ -1,0 +1,45 @@
+package backendtest
+
+import (
+	ga "github.com/gpuarray/gpuarray"
+)
+
+func testLimits(c *check) {
+	c.run("SizesAreRefusedBeforeAllocating", func(c *check) {
+		c.alone()
+		for _, shape := range []ga.Shape{{1 << 32, 1 << 32}, {1 << 62}, {3, -1}, {0, 1 << 40, 1 << 40}, make(ga.Shape, 17)} {
+			_, err := ga.New[int64](c.dev, shape)
+			c.refused(shape.String(), err, ga.ErrShape)
+		}
+		_, err := ga.New[int64](c.dev, ga.Shape{1 << 50})
+		c.refused("8 PiB", err, ga.ErrOutOfMemory)
+		_, err = ga.ToSlice(ga.Iota[int64](1<<50), c.dev)
+		c.refused("8 PiB for the host", err, ga.ErrOutOfMemory)
+		if got := c.dev.Stats(); got != (ga.Stats{}) {
+			c.Errorf("refusing cost %+v", got)
+		}
+	})
+	if !c.info.Float64 {
+		c.run("NoFloat64", func(c *check) {
+			_, err := ga.New[float64](c.dev, ga.Shape{1})
+			c.refused("an array", err, ga.ErrUnsupported)
+			x := vector[float32](c, 1)
+			c.refused("on the way", x.Set(ga.Cast[float32](ga.Neg(ga.Cast[float64](x)))), ga.ErrUnsupported)
+			holds(c, "the array", x, 1)
+		})
+	}
+	if c.suite.Huge && c.info.MaxAlloc > 3<<30 {
+		c.run("IndicesPast32Bits", func(c *check) {
+			const n = 1<<31 + 5
+			c.alone()
+			x := zeros[uint8](c, ga.Shape{n})
+			c.ok(x.Slice(ga.At(-1)).Fill(1))
+			holds(c, "ArgMax", ga.ArgMax(x), 2147483652)
+			c.ok(x.Set(ga.Add(x, ga.Cast[uint8](ga.Iota[int64](n)))))
+			holds(c, "the last", x.Slice(ga.From(-3)), 2, 3, 5)
+			holds(c, "far apart", x.Slice(ga.From(1).Step(1<<30+1)), 1, 2, 3)
+			holds(c, "the sum", ga.Sum(ga.Cast[int64](x)), (1<<23)*(255*256/2)+11)
+			holds(c, "down columns", ga.Max(x.Slice(ga.To(1<<31)).Reshape(-1, 4), 0), 252, 253, 254, 255)
+		})
+	}
+}

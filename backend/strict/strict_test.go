@@ -1,0 +1,20 @@
+package strict_test
+
+import (
+	"testing"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/backend/strict"
+	"github.com/gpuarray/gpuarray/internal/testdev"
+)
+
+func TestConformance(t *testing.T) {
+	for _, pose := range strict.Poses() {
+		if pose == strict.Small { // too small for the suite's arrays; TestLittleMemory has it
+			continue
+		}
+		t.Run(string(pose), func(t *testing.T) {
+			testdev.Suite(func() (backend.Device, error) { return strict.Open(pose) }).Run(t)
+		})
+	}
+}

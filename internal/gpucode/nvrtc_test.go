@@ -1,0 +1,100 @@
+//go:build nvrtc
+
+package gpucode_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/gpucode"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/nvrtc"
+	"github.com/gpuarray/gpuarray/internal/op"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// A store stands for memory that no test touches.
+type store struct{ _ byte }
+
+func (*store) Device() graph.Device { return nil }
+func (*store) Aligned() bool        { return true }
+
+func window(t dtype.Type, offset int, shape ...int) *graph.Node {
+	l := layout.Packed(shape)
+	l.Offset = offset
+	return graph.NewWindow(new(store), t, l)
+}
+
+// compiles plans the sources for an H100, and has NVRTC build every kernel. That needs no GPU.
+func compiles(t *testing.T, offset int, sources ...*graph.Node) {
+	t.Helper()
+	compiler, err := nvrtc.Find(90, 99000)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var (
+		assignments []plan.Assignment
+		request     plan.Request
+	)
+	for _, src := range sources {
+		assignments = append(assignments, plan.Assignment{Dst: window(src.Type, offset, src.Shape...), Src: src})
+	}
+	if err := request.Read(assignments); err != nil {
+		t.Fatal(err)
+	}
+	target := gpucode.NewTarget(backend.Info{Language: backend.CUDA, Units: 132, MaxGroup: 1024, MaxArgumentBytes: 4096})
+	for _, k := range plan.Build(&request, target).Kernels {
+		code, err := target.Generate(k)
+		if err == nil {
+			_, err = compiler.Compile(code.Source)
+		}
+		if err != nil {
+			t.Fatalf("%v\n%s", err, code.Source)
+		}
+	}
+}
+
+func TestEveryOperationCompiles(t *testing.T) {
+	for elem := range dtype.Type(dtype.Count) {
+		t.Run(elem.String(), func(t *testing.T) {
+			t.Parallel()
+			var sources []*graph.Node
+			funcs, reductions := op.All(elem)
+			for _, f := range funcs {
+				var args []*graph.Node
+				for _, in := range f.In {
+					args = append(args, window(in, 0, 1000))
+				}
+				sources = append(sources, graph.NewApply(f.Name, f, args...))
+			}
+			for i, r := range reductions {
+				sources = append(sources, graph.NewReduce(r.Name, r, window(elem, 0, 20000, 200000), []int{i % 2}))
+			}
+			compiles(t, 0, sources...)
+		})
+	}
+}
+
+func TestEveryVariantCompiles(t *testing.T) {
+	for _, shape := range [][]int{{64, 64}, {7, 9, 1001}, {1 << 20, 1 << 20}} {
+		for offset := range 2 {
+			t.Run(fmt.Sprint(shape, offset), func(t *testing.T) {
+				t.Parallel()
+				const elem = dtype.Float32
+				add := func(a, b *graph.Node) *graph.Node { return graph.NewApply("Add", op.Lookup("Add", elem), a, b) }
+				column := append(shape[:len(shape)-1:len(shape)-1], 1)
+				x := add(window(elem, offset, shape...), window(elem, 0, column...))
+				x = add(x, add(graph.NewIota(elem, shape[len(shape)-1]), graph.NewConst(elem, 0)))
+				compiles(t, offset, x)
+				for _, name := range []string{"Mean", "ArgMax"} {
+					for _, axes := range [][]int{nil, {0}, {-1}} {
+						compiles(t, offset, graph.NewReduce(name, op.LookupReduction(name, elem), x, axes))
+					}
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,5 @@
+//go:build cuda
+
+package testdev
+
+func init() { names = append(names, "cuda") }

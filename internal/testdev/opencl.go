@@ -1,0 +1,5 @@
+//go:build opencl
+
+package testdev
+
+func init() { names = append(names, "opencl") }

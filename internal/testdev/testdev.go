@@ -1,0 +1,51 @@
+// Package testdev says which devices this repository's tests run on: cpu and strict, and those that the build
+// tags opencl and cuda add. A device that a tag adds must be there.
+package testdev
+
+import (
+	"flag"
+	"testing"
+
+	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/backend/backendtest"
+)
+
+var (
+	full = flag.Bool("full", false, "run every case, even where kernels build slowly")
+	huge = flag.Bool("huge", false, "run the cases that need several GiB of memory")
+	seed = flag.Uint64("seed", 1, "seed of random data, programs and samples")
+)
+
+var names = []string{"cpu", "strict"}
+
+// Names returns the devices to test on.
+func Names() []string { return names }
+
+// Open opens a device until the test ends, and then checks that it closes cleanly.
+func Open(tb testing.TB, name string, opts ...ga.DeviceOption) *ga.Device {
+	tb.Helper()
+	dev, err := ga.OpenNamed(name, opts...)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() {
+		if err := dev.Close(); err != nil {
+			tb.Error(err)
+		}
+	})
+	return dev
+}
+
+// Each runs a subtest on each device.
+func Each(t *testing.T, test func(t *testing.T, dev *ga.Device)) {
+	t.Helper()
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) { test(t, Open(t, name)) })
+	}
+}
+
+// Suite returns the conformance suite as the test flags set it.
+func Suite(open func() (backend.Device, error)) backendtest.Suite {
+	return backendtest.Suite{Open: open, Seed: *seed, Full: *full, Huge: *huge}
+}

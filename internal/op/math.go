@@ -24,11 +24,7 @@ func declareMath[T dtype.Float](t *table) {
 		{"Floor", "floor", math.Floor}, {"Ceil", "ceil", math.Ceil}, {"Trunc", "trunc", math.Trunc},
 		{"Round", "round", math.Round}, {"RoundToEven", "rint", math.RoundToEven},
 	} {
-		unary(t, f.name, f.c+"(a)", func(d, a []T) {
-			for i := range d {
-				d[i] = T(f.fn(float64(a[i])))
-			}
-		})
+		unary(t, f.name, f.c+"(a)", each[T](f.fn))
 	}
 	unary(t, "Sqrt", "sqrt(a)", func(d, a []T) { // called directly, it is one instruction
 		for i := range d {
@@ -44,6 +40,23 @@ func declareMath[T dtype.Float](t *table) {
 	unary(t, "IsNaN", "a != a", test[T](math.IsNaN))
 	unary(t, "IsInf", "isinf(a) != 0", test[T](func(v float64) bool { return math.IsInf(v, 0) }))
 	unary(t, "Signbit", "signbit(a) != 0", test[T](math.Signbit))
+}
+
+// each widens a few elements before it calls fn on any. On amd64, widening in between would make each call
+// wait for the result of the last.
+func each[T dtype.Float](fn func(float64) float64) func(d, a []T) {
+	return func(d, a []T) {
+		var wide [64]float64
+		for ; len(d) > 0; d, a = d[min(len(d), len(wide)):], a[min(len(d), len(wide)):] {
+			part := wide[:min(len(d), len(wide))]
+			for i := range part {
+				part[i] = float64(a[i])
+			}
+			for i, v := range part {
+				d[i] = T(fn(v))
+			}
+		}
+	}
 }
 
 func each2[T dtype.Float](fn func(x, y float64) float64) func(d, a, b []T) {

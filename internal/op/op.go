@@ -83,6 +83,7 @@ func floatTable[T dtype.Float]() *table {
 	t := orderedTable[T]()
 	declareFloat[T](t)
 	declareMath[T](t)
+	vectorize(t)
 	declareReductions[T](t)
 	return t
 }

@@ -117,9 +117,9 @@ func (d *Device) Sub(parent backend.Buffer, offset, size int) (backend.Buffer, e
 
 // own checks that a buffer is live, belongs to d and has those bytes.
 func (d *Device) own(handle backend.Buffer, offset, size int) (*buffer, error) {
-	var b *buffer
-	if ours, ok := handle.(interface{ self() *buffer }); ok {
-		b = ours.self()
+	b, _ := handle.(*buffer)
+	if host, ok := handle.(hostBuffer); ok {
+		b = host.buffer
 	}
 	switch {
 	case b == nil || b.dev != d:
@@ -131,8 +131,6 @@ func (d *Device) own(handle backend.Buffer, offset, size int) (*buffer, error) {
 	}
 	return b, nil
 }
-
-func (b *buffer) self() *buffer { return b }
 
 func (b *buffer) Inspect() (backend.Facts, error) { return b.facts, nil }
 

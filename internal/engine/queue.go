@@ -14,7 +14,7 @@ import (
 const (
 	// maxPending is how far a queue may run ahead of what is known to be done. It bounds every history.
 	maxPending = 1024
-	// maxUnmarked is how many light submissions may share one event. An event costs about as much as they do.
+	// maxUnmarked is how many light submissions may share one event on a GPU, where it costs as much as they do.
 	maxUnmarked = 32
 )
 
@@ -128,7 +128,7 @@ func (q *Queue) submit(accesses []access, light bool, enqueue func() error) erro
 		before = accesses[i].conflicts(before, q)
 	}
 	before = slices.DeleteFunc(before, func(p point) bool { return p.seq <= q.follows[p.queue] })
-	light = light && len(before) == 0
+	light = light && len(before) == 0 && q.dev.info.GPU
 	if !light {
 		if err := q.markLatest(); err != nil {
 			return err

@@ -80,8 +80,17 @@ func solvable(terms []term, sum int, budget *int) bool {
 			return false
 		}
 	}
-	least := max(0, (sum-first.restReach+first.stride-1)/first.stride)
-	for x := min(first.most, sum/first.stride); x >= least; x-- {
+	needed := func(rest int) int { return max(0, (sum-rest+first.stride-1)/first.stride) }
+	least, most := needed(first.restReach), min(first.most, sum/first.stride)
+	if len(terms) > 1 {
+		// Steps of the second term can be traded for steps of the first, until the first is near its
+		// most or the second near 0. Only such solutions need be looked for.
+		second := terms[1]
+		g := gcd(first.stride, second.stride)
+		rest := min(first.stride/g-1, second.most)*second.stride + second.restReach
+		least = max(least, min(most-second.stride/g+1, needed(rest)))
+	}
+	for x := most; x >= least; x-- {
 		if *budget--; *budget < 0 || solvable(terms[1:], sum-x*first.stride, budget) {
 			return true
 		}

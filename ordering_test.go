@@ -1,0 +1,94 @@
+package gpuarray_test
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/backend/cpu"
+)
+
+// A rigged CPU lets a test put something in front of the next kernel, and counts waits between queues.
+type rigged struct {
+	backend.Device
+	next  atomic.Pointer[func()]
+	waits atomic.Int64
+}
+
+func (r *rigged) NewQueue() (backend.Queue, error) {
+	q, err := r.Device.NewQueue()
+	return riggedQueue{q, r}, err
+}
+
+type riggedQueue struct {
+	backend.Queue
+	rig *rigged
+}
+
+func (q riggedQueue) After(e backend.Event) error {
+	q.rig.waits.Add(1)
+	return q.Queue.After(e)
+}
+
+func (q riggedQueue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
+	if first := q.rig.next.Swap(nil); first != nil {
+		real := k.(backend.Func)
+		k = backend.Func(func(group int, args [][]byte) { (*first)(); real(group, args) })
+	}
+	return q.Queue.Launch(k, grid, args)
+}
+
+// hold makes the next kernel wait until the returned function is called.
+func (r *rigged) hold() (release func()) {
+	gate, release := context.WithCancel(context.Background())
+	r.next.Store(new(func() { <-gate.Done() }))
+	return release
+}
+
+func TestOnlyWorkThatConflictsIsWaitedFor(t *testing.T) {
+	rig := &rigged{Device: cpu.Open()}
+	dev := openBackend(t, rig)
+	x, other := must(ga.New[int32](dev, ga.Shape{2, 4}))(t), must(dev.NewQueue())(t)
+	left, right := x.Slice(ga.Whole(), ga.To(2)), x.Slice(ga.Whole(), ga.From(2))
+	check(t, dev.Wait(t.Context()))
+
+	check(t, left.Fill(1))
+	release := rig.hold()
+	defer release()
+	check(t, right.Fill(2))
+
+	// None of these would return if it waited for the work on the right.
+	check(t, left.Map(func(data []int32) error { data[0]++; return nil }))
+	check(t, left.On(other).Set(ga.Scale(10, left)))
+	holds(t, "the left", left, 20, 10, 10, 10)
+	equal(t, "waits between queues", rig.waits.Load(), 0)
+
+	check(t, left.On(other).Set(ga.Add(left, right)))
+	equal(t, "waits between queues, after a conflict", rig.waits.Load(), 1)
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	refused(t, left.Wait(ctx), context.DeadlineExceeded, "Wait")
+	refused(t, errOf(ga.ToSlice(left, ga.Context(ctx))), context.DeadlineExceeded, "ToSlice")
+	release()
+	holds(t, "x", x, 22, 12, 2, 2, 12, 12, 2, 2)
+}
+
+func TestAFailedKernelFailsTheDevice(t *testing.T) {
+	rig := &rigged{Device: cpu.Open()}
+	dev := must(ga.OpenBackend(rig))(t)
+	x, bystander := vectorOf[int32](t, dev, 1), vectorOf[int32](t, dev, 1)
+	rig.next.Store(new(func() { panic("on purpose") }))
+	check(t, x.Fill(2))
+
+	refused(t, errOf(ga.Value(x)), ga.ErrDeviceFailed, "Value", "on purpose")
+	refused(t, bystander.Fill(3), ga.ErrDeviceFailed, "Fill", "on purpose")
+	refused(t, bystander.Map(func([]int32) error { return nil }), ga.ErrDeviceFailed, "Map")
+	refused(t, errOf(ga.New[int32](dev, nil)), ga.ErrDeviceFailed, "New")
+	if err := errors.Join(x.Close(), dev.Close()); !errors.Is(err, ga.ErrDeviceFailed) || dev.Stats().LiveBytes != 0 {
+		t.Errorf("closing gave %v, and left %+v", err, dev.Stats())
+	}
+}

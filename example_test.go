@@ -69,7 +69,7 @@ func ExampleExpr_KeepDims() {
 func ExampleWrap() {
 	dev, _ := ga.OpenNamed("cpu")
 	defer dev.Close()
-	pixels := []uint8{1, 2, 99, 3, 4, 99} // two rows, with a byte of padding after each
+	pixels := []int16{1, 2, 99, 3, 4, 99} // two rows, with padding after each
 	x, _ := ga.Wrap(dev, pixels, ga.Shape{2, 2}, ga.Strides(3, 1))
 	fmt.Println(x.Set(ga.Scale(10, x)), x.Close(), pixels)
 	// Output: <nil> <nil> [10 20 99 30 40 99]

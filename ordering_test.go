@@ -36,8 +36,8 @@ func (q riggedQueue) After(e backend.Event) error {
 
 func (q riggedQueue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
 	if first := q.rig.next.Swap(nil); first != nil {
-		real := k.(backend.Func)
-		k = backend.Func(func(group int, args [][]byte) { (*first)(); real(group, args) })
+		then := k.(backend.Func)
+		k = backend.Func(func(group int, args [][]byte) { (*first)(); then(group, args) })
 	}
 	return q.Queue.Launch(k, grid, args)
 }

@@ -23,11 +23,13 @@ PEERS = ("CuPy", "PyTorch", "torch.compile", "jax.jit")
 
 def measure_ours(binary):
     """Returns the seconds of a call by (backend, workload). It runs first, and so has the card to itself."""
-    command = [binary, "-test.run=^$", "-test.bench=(Large|Small|Copy)/(cuda|opencl)", f"-test.benchtime={BATCHES}x"]
-    run = subprocess.run(command, capture_output=True, text=True, check=False)
-    if run.returncode != 0:
-        sys.exit(run.stdout + run.stderr)
-    rows = re.findall(r"^Benchmark\w+/(\w+)/(\S+?)-\d+\s+\d+\s+([\d.e+]+) ns/op", run.stdout, re.M)
+    rows = []
+    for group in ("Small", "Large", "Copy"):
+        command = [binary, "-test.run=^$", f"-test.bench={group}/(cuda|opencl)", f"-test.benchtime={BATCHES}x"]
+        run = subprocess.run(command, capture_output=True, text=True, check=False)
+        if run.returncode != 0:
+            sys.exit(run.stdout + run.stderr)
+        rows += re.findall(r"^Benchmark\w+/(\w+)/(\S+?)-\d+\s+\d+\s+([\d.e+]+) ns/op", run.stdout, re.M)
     return {(backend, name): float(ns) / 1e9 for backend, name, ns in rows}
 
 

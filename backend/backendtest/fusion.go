@@ -8,10 +8,10 @@ import (
 	"github.com/gpuarray/gpuarray/internal/reference"
 )
 
-func (c *check) launches(want int64, f func() error) {
+func (c *check) oneKernel(f func() error) {
 	c.Helper()
-	if got := c.spent(func() { c.ok(f()) }); got.Launches != want || got.Allocations != 0 {
-		c.Errorf("got %d launches and %d allocations, want %d and none", got.Launches, got.Allocations, want)
+	if got := c.spent(func() { c.ok(f()) }); got.Launches != 1 || got.Allocations != 0 {
+		c.Errorf("got %d launches and %d allocations, want one and none", got.Launches, got.Allocations)
 	}
 }
 
@@ -25,13 +25,13 @@ func testFusion(c *check) {
 		v := ga.Scale(0.2, ga.Sqrt(t))
 		d1 := ga.Div(ga.Add(ga.Log(ga.Div(s, k)), ga.Scale(0.05+0.2*0.2/2, t)), v)
 		call := ga.Sub(ga.Mul(s, cdf(d1)), ga.Mul(ga.Mul(k, ga.Exp(ga.Scale(-0.05, t))), cdf(ga.Sub(d1, v))))
-		c.launches(1, func() error { return out.Set(call) })
+		c.oneKernel(func() error { return out.Set(call) })
 		alike(c, "the option's price", fetch(c, out), []float32{10.4506}, within[float32](1e-5, 0))
 	})
 	c.run("AReductionNeedsNoTemporary", func(c *check) {
 		c.alone()
 		x, y, out := vector[float32](c, 1, 2, 3, 4), vector[float32](c, 1, 0, 0, 3), vector[float32](c, 0)
-		c.launches(1, func() error { return out.Set(ga.Mean(ga.Square(ga.Sub(x, y)))) })
+		c.oneKernel(func() error { return out.Set(ga.Mean(ga.Square(ga.Sub(x, y)))) })
 		holds(c, "the mean square", out, 3.5)
 
 		big := zeros[float32](c, ga.Shape{1 << 22})
@@ -45,7 +45,7 @@ func testFusion(c *check) {
 		c.alone()
 		x, out := vector[uint8](c, 1, 4, 9, 16), vector[int32](c, 0, 0, 0)
 		wide := ga.Cast[int32](x)
-		c.launches(1, func() error { return out.Set(ga.Sub(wide.Slice(ga.From(1)), wide.Slice(ga.To(-1)))) })
+		c.oneKernel(func() error { return out.Set(ga.Sub(wide.Slice(ga.From(1)), wide.Slice(ga.To(-1)))) })
 		holds(c, "differences", out, 3, 5, 7)
 	})
 	c.run("ASharedNodeIsComputedOnce", func(c *check) {
@@ -55,13 +55,13 @@ func testFusion(c *check) {
 		for range 60 {
 			e = ga.Add(e, e)
 		}
-		c.launches(1, func() error { return x.Set(e) })
+		c.oneKernel(func() error { return x.Set(e) })
 		holds(c, "doubled 60 times", x, 1<<60, 3<<60)
 	})
 	c.run("SetAllSharesAKernelAndASnapshot", func(c *check) {
 		c.alone()
 		a, b, big := vector[int32](c, 1, 2), vector[int32](c, 30, 40), vector(c, false, false)
-		c.launches(1, func() error {
+		c.oneKernel(func() error {
 			return ga.SetAll(a.Assign(b), b.Assign(a), big.Assign(ga.Greater(a, ga.Const[int32](1))))
 		})
 		holds(c, "a", a, 30, 40)

@@ -28,7 +28,7 @@ type memory interface {
 	backend.Buffer
 	write(queue uintptr, offset int, src []byte) error
 	read(queue uintptr, offset int, dst []byte) error
-	zero(queue uintptr, size int) error
+	fill(queue uintptr, offset, size int, pattern []byte) error
 	bind(kernel uintptr, index int) error
 }
 
@@ -108,13 +108,10 @@ func (b *buffer) read(queue uintptr, offset int, dst []byte) error {
 	return call(cl.readBuffer, queue, b.handle, 0, uintptr(offset), uintptr(len(dst)), pages.Address(dst), 0, 0, 0)
 }
 
-func (b *buffer) zero(queue uintptr, size int) error {
-	var zeros [16]byte
-	return call(cl.fillBuffer, queue, b.handle, uintptr(unsafe.Pointer(&zeros)), patternSize(size), 0, uintptr(size), 0, 0, 0)
+func (b *buffer) fill(queue uintptr, offset, size int, pattern []byte) error {
+	return call(cl.fillBuffer, queue, b.handle,
+		uintptr(unsafe.Pointer(&pattern[0])), uintptr(len(pattern)), uintptr(offset), uintptr(size), 0, 0, 0)
 }
-
-// patternSize returns the widest pattern, up to 16 bytes, that divides size.
-func patternSize(size int) uintptr { return uintptr(min(size&-size, 16)) }
 
 func (b *buffer) bind(kernel uintptr, index int) error {
 	result := cl.setKernelArg.Quick(kernel, uintptr(index), unsafe.Sizeof(b.handle), uintptr(unsafe.Pointer(&b.handle)))

@@ -99,9 +99,9 @@ func (s *svm) read(queue uintptr, offset int, dst []byte) error {
 	return call(cl.svmCopy, queue, 0, pages.Address(dst), s.address+uintptr(offset), uintptr(len(dst)), 0, 0, 0)
 }
 
-func (s *svm) zero(queue uintptr, size int) error {
-	var zeros [16]byte
-	return call(cl.svmFill, queue, s.address, uintptr(unsafe.Pointer(&zeros)), patternSize(size), uintptr(size), 0, 0, 0)
+func (s *svm) fill(queue uintptr, offset, size int, pattern []byte) error {
+	return call(cl.svmFill, queue, s.address+uintptr(offset),
+		uintptr(unsafe.Pointer(&pattern[0])), uintptr(len(pattern)), uintptr(size), 0, 0, 0)
 }
 
 func (s *svm) bind(kernel uintptr, index int) error {

@@ -36,7 +36,7 @@ func Poses() []Pose { return []Pose{Discrete, Integrated, TX2, Xavier, BrokenSVM
 func (p Pose) describe() (backend.Info, map[backend.Storage]backend.Sharing) {
 	info := backend.Info{
 		Name: "strict:" + string(p), Model: "a simulated GPU", GPU: true, Language: backend.Go,
-		Memory: min(pages.Usable(), 8<<30), Float64: p != NoFloat64, Units: 1,
+		Memory: int(min(int64(pages.Usable()), 8<<30)), Float64: p != NoFloat64, Units: 1,
 		Storages: []backend.Storage{backend.SubBuffer}, Alignment: 512, ParentBlocks: true,
 	}
 	sharing := map[backend.Storage]backend.Sharing{

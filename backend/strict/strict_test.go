@@ -14,6 +14,9 @@ func TestConformance(t *testing.T) {
 			continue
 		}
 		t.Run(string(pose), func(t *testing.T) {
+			if testing.Short() && pose != strict.Discrete {
+				t.Skip("with -short, the least forgiving pose stands for all")
+			}
 			testdev.Suite(func() (backend.Device, error) { return strict.Open(pose) }).Run(t)
 		})
 	}

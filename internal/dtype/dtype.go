@@ -9,17 +9,24 @@ import (
 	"golang.org/x/exp/constraints"
 )
 
-// The constraints that the root package aliases. uint16 has no tilde, so that a half-precision type
-// defined as a uint16 cannot pass for an integer.
-type (
-	Integer interface {
-		constraints.Signed | ~uint | ~uint8 | uint16 | ~uint32 | ~uint64
-	}
-	Float   interface{ constraints.Float }
-	Ordered interface{ Integer | Float }
-	Number  interface{ Ordered }
-	Element interface{ Number | ~bool }
-)
+// The root package aliases these constraints.
+
+// Integer gives uint16 no tilde, so that a half-precision type defined as one cannot pass for an integer.
+type Integer interface {
+	constraints.Signed | ~uint | ~uint8 | uint16 | ~uint32 | ~uint64
+}
+
+// Float is the floating-point types.
+type Float interface{ constraints.Float }
+
+// Ordered is the types whose values can be compared for size.
+type Ordered interface{ Integer | Float }
+
+// Number is the types that have arithmetic.
+type Number interface{ Ordered }
+
+// Element is the types that an array can hold.
+type Element interface{ Number | ~bool }
 
 // A Type is an element type as devices see it.
 type Type uint8

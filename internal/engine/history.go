@@ -66,7 +66,8 @@ func (h *history) record(q *Queue, f footprint) {
 	if len(uses) == cap(uses) {
 		uses = slices.DeleteFunc(uses, func(u use) bool { return u.seq <= q.done })
 	}
-	(*h)[i].uses = append(uses, use{f, q.issued})
+	uses = append(uses, use{f, q.issued})
+	(*h)[i].uses = uses
 }
 
 // conflicts adds to points the last use on each queue that clashes with f. A queue's own order takes care of

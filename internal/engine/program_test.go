@@ -83,11 +83,13 @@ func TestTheKernelCacheIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
 
 func TestHistoryDoesNotGrowWithPastWork(t *testing.T) {
 	d, x := start(t, cpu.Open(), Config{}, 20*maxPending)
-	defer d.Close()
 	for tile := range layout.Pieces(x.Shape, 1) {
 		assign(t, graph.NewSelect(x, tile), graph.NewConst(x.Type, 1))
 	}
 	if uses := len(memoryOf(x).lease.block.history[0].uses); uses > 3*maxPending || len(d.main.marks) > maxPending {
 		t.Errorf("%d uses and %d events are kept", uses, len(d.main.marks))
+	}
+	if err := d.Close(); err != nil {
+		t.Error(err)
 	}
 }

@@ -27,7 +27,7 @@ type model struct {
 
 	Funcs      []*op.Func
 	Statements []string
-	Results    []int
+	Results    []string
 
 	Fold   *plan.Fold
 	Along  bool // the last axis is folded
@@ -67,7 +67,7 @@ type number struct {
 func (t *Target) describe(k *plan.Kernel) *model {
 	m := &model{
 		Threads: t.threads, Lanes: lanes(k), Last: len(k.Dims) - 1, Wide: needsWideIndex(k),
-		Results: k.Results, Fold: k.Fold, WordCount: len(k.Buffers()),
+		Fold: k.Fold, WordCount: len(k.Buffers()),
 	}
 	m.Ragged = k.Dims[m.Last]%m.Lanes != 0
 	m.Spread = k.Fold == nil && vectorType(k, k.Outputs[0], m.Lanes) == ""
@@ -183,24 +183,30 @@ func (m *model) addOperand(k *plan.Kernel, o plan.Operand, name string, written 
 	return out
 }
 
+// addCode finishes each instruction for all lanes before it starts the next. Division and the like branch, and
+// the compiler moves nothing across a branch, so only in this order do the lanes share their constants.
 func (m *model) addCode(k *plan.Kernel) {
+	values := make([]string, len(k.Code)) // of lane l
 	for i, instr := range k.Code {
-		var expr string
 		switch {
 		case instr.IsScalar:
-			expr = fmt.Sprintf("s%d.value", instr.Index)
+			values[i] = fmt.Sprintf("s%d.value", instr.Index)
 		case instr.Func == nil:
-			expr = fmt.Sprintf("in%d_.lane[l]", instr.Index)
+			values[i] = fmt.Sprintf("in%d_.lane[l]", instr.Index)
 		default:
 			args := make([]string, len(instr.Func.In))
 			for j := range args {
-				args[j] = fmt.Sprint("v", instr.Args[j])
+				args[j] = values[instr.Args[j]]
 			}
-			expr = funcName(instr.Func) + "(" + strings.Join(args, ", ") + ")"
+			values[i] = fmt.Sprintf("v%d[l]", i)
+			m.Statements = append(m.Statements, fmt.Sprintf("%s v%d[LANES]; EACH_LANE %s = %s(%s);",
+				instr.Type.C(), i, values[i], funcName(instr.Func), strings.Join(args, ", ")))
 			if !slices.Contains(m.Funcs, instr.Func) {
 				m.Funcs = append(m.Funcs, instr.Func)
 			}
 		}
-		m.Statements = append(m.Statements, fmt.Sprintf("const %s v%d = %s;", instr.Type.C(), i, expr))
+	}
+	for _, result := range k.Results {
+		m.Results = append(m.Results, values[result])
 	}
 }

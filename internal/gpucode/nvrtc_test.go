@@ -4,6 +4,7 @@ package gpucode_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/gpuarray/gpuarray/backend"
@@ -85,7 +86,7 @@ func TestEveryVariantCompiles(t *testing.T) {
 				t.Parallel()
 				const elem = dtype.Float32
 				add := func(a, b *graph.Node) *graph.Node { return graph.NewApply("Add", op.Lookup("Add", elem), a, b) }
-				column := append(shape[:len(shape)-1:len(shape)-1], 1)
+				column := slices.Concat(shape[:len(shape)-1], []int{1})
 				x := add(window(elem, offset, shape...), window(elem, 0, column...))
 				x = add(x, add(graph.NewIota(elem, shape[len(shape)-1]), graph.NewConst(elem, 0)))
 				compiles(t, offset, x)

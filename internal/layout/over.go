@@ -14,12 +14,12 @@ func Over(length int, shape, strides []int) (l Layout, extent int, err error) {
 	if strides == nil {
 		return Packed(shape), length, Fills(length, shape)
 	}
-	refuse := func(why string) (Layout, int, error) {
-		return Layout{}, 0, errs.New(errs.ErrShape, "strides %s for shape %s over %d elements %s",
+	refusal := func(why string) error {
+		return errs.New(errs.ErrShape, "strides %s for shape %s over %d elements %s",
 			Format(strides), Format(shape), length, why)
 	}
 	if len(strides) != len(shape) || slices.ContainsFunc(strides, func(s int) bool { return s < 0 }) {
-		return refuse("must be one for each axis, and not negative")
+		return l, 0, refusal("must be one for each axis, and not negative")
 	}
 	l = Packed(shape)
 	if l.Size() == 0 {
@@ -35,16 +35,16 @@ func Over(length int, shape, strides []int) (l Layout, extent int, err error) {
 	extent = 1
 	for _, axis := range axes {
 		if strides[axis] < extent {
-			return refuse("make rows run into each other")
+			return l, 0, refusal("make rows run into each other")
 		}
 		if strides[axis] > length/(shape[axis]-1) {
-			return refuse("reach past the end")
+			return l, 0, refusal("reach past the end")
 		}
 		l.Strides[axis] = strides[axis]
 		extent += (shape[axis] - 1) * strides[axis]
 	}
 	if extent > length {
-		return refuse("reach past the end")
+		return l, 0, refusal("reach past the end")
 	}
 	return l, extent, nil
 }

@@ -85,7 +85,7 @@ func BenchmarkTiles(b *testing.B) {
 		for _, n := range []int{1000, 10000, 100000} {
 			b.Run(fmt.Sprint(n), func(b *testing.B) {
 				x := must(ga.New[int32](dev, ga.Shape{n, 16}))(b)
-				seconds := timed(b, dev, 1, func() error {
+				round := func() error {
 					tiles := slices.Collect(x.Tiles(1, 16))
 					for i, tile := range tiles {
 						check(b, tile.On(queues[i%2]).Fill(int32(i)))
@@ -100,8 +100,13 @@ func BenchmarkTiles(b *testing.B) {
 						check(b, m.Unmap())
 					}
 					return nil
-				})
-				b.ReportMetric(seconds*1e6/float64(n), "µs/tile")
+				}
+				check(b, x.Slice(ga.At(0)).Fill(0)) // compiles the kernel
+				var samples []float64
+				for b.Loop() {
+					samples = append(samples, sample(b, dev, 1, round))
+				}
+				b.ReportMetric(median(samples)*1e6/float64(n), "µs/tile")
 			})
 		}
 	})

@@ -3,6 +3,7 @@ package gpuarray_test
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -91,4 +92,36 @@ func TestAFailedKernelFailsTheDevice(t *testing.T) {
 	if err := errors.Join(x.Close(), dev.Close()); !errors.Is(err, ga.ErrDeviceFailed) || dev.Stats().LiveBytes != 0 {
 		t.Errorf("closing gave %v, and left %+v", err, dev.Stats())
 	}
+}
+
+func TestSpareMemoryThatIsBusyHoldsNobodyUp(t *testing.T) {
+	rig := &rigged{Device: cpu.Open()}
+	dev := openBackend(t, rig)
+	x, other := vectorOf[int32](t, dev, 1, 2), must(dev.NewQueue())(t)
+	defer rig.hold()()
+	results := make([]*ga.Array[int32], 10)
+	for i := range results {
+		results[i] = must(ga.Eval(ga.Neg(x), other))(t)
+	}
+	for _, r := range results {
+		check(t, r.Close())
+	}
+	holds(t, "a sum on the first queue", ga.Sum(x), 3)
+}
+
+func TestEveryCloseOfAWrappedArrayWaitsForItsValues(t *testing.T) {
+	rig := &rigged{Device: cpu.Open()}
+	dev, data := openBackend(t, rig), []int32{1}
+	x := must(ga.Wrap(dev, data, nil))(t)
+	time.AfterFunc(20*time.Millisecond, rig.hold())
+	check(t, x.Fill(2))
+	var closers sync.WaitGroup
+	for _, closer := range []func() error{x.Close, dev.Close, x.Close, dev.Close} {
+		closers.Go(func() {
+			if err := closer(); err != nil || data[0] != 2 {
+				t.Errorf("got %v, with %v in the slice", err, data)
+			}
+		})
+	}
+	closers.Wait()
 }

@@ -106,3 +106,12 @@ func TestADriversRefusalIsWorkedAround(t *testing.T) {
 	check(t, errors.Join(x.Set(ga.Neg(x)), x.Close()))
 	equal(t, "the slice", data, []int32{-1, -2, -3})
 }
+
+func TestALoopOverMostOfMemoryAllocatesOnce(t *testing.T) {
+	dev := testdev.Open(t, "strict:small")
+	for range 5 {
+		x := must(ga.Eval(ga.Iota[int32](10<<20), dev))(t)
+		check(t, errors.Join(x.Wait(t.Context()), x.Close()))
+	}
+	equal(t, "allocations", dev.Stats().Allocations, 1)
+}

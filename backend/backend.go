@@ -66,6 +66,9 @@ type Buffer interface {
 	Free() error
 }
 
+// MaxZero is the most bytes that a Queue is asked to Zero. NVIDIA's OpenCL faults when it fills past 2³¹.
+const MaxZero = 1 << 30
+
 // A Queue runs work in the order it was given, at some time before a later Mark is reached.
 // Work on different queues has no order but what After gives it.
 type Queue interface {
@@ -74,7 +77,7 @@ type Queue interface {
 	Write(dst Buffer, offset int, src []byte) error
 	Read(dst []byte, src Buffer, offset int) error
 
-	// Zero queues the clearing of the first size bytes of dst.
+	// Zero queues the clearing of the first size bytes of dst, at most MaxZero.
 	Zero(dst Buffer, size int) error
 
 	// Launch queues a kernel. It is done with args when it returns.

@@ -1,10 +1,12 @@
 package backendtest
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/reference"
 )
 
@@ -145,6 +147,44 @@ func testSplitting(c *check) {
 		}
 		holds(c, "the 40th differences", e, want...)
 	})
+	c.run("AnOuterProductIsNotStored", func(c *check) {
+		if c.info.Language != backend.Go && c.info.MaxArgumentBytes < 2048 {
+			c.Skip("the device's kernels cannot take that many operands")
+		}
+		c.alone(ga.MemoryLimit(1 << 20))
+		const n, features = 1000, 18 // more operands than a kernel likes; n×n does not fit
+		data := random[int32](c, -99, 99, n, features)
+		distance := ga.Const[int32](0)
+		for column := range upload(c, data).Tiles(n, 1) {
+			distance = ga.Add(distance, ga.Abs(ga.Sub(column, column.Transpose())))
+		}
+		holds(c, "the farthest from each", ga.Max(distance, 1).Slice(ga.To(3)), reference.Make([]int{3}, func(i []int) (most int32) {
+			for j := range n {
+				most = max(most, sum(reference.Make([]int{features}, func(k []int) int32 {
+					d := data.At([]int{i[0], k[0]}) - data.At([]int{j, k[0]})
+					return max(d, -d)
+				}).Data))
+			}
+			return most
+		}).Data...)
+	})
+	for _, shape := range [][]int{{4096}, {1003}, {5, 36}, {3, 7}} {
+		c.sample(fmt.Sprint("ALongKernel", shape), func(c *check) {
+			data := random[int32](c, -99, 99, shape...)
+			x := upload(c, data)
+			e := x.Expr()
+			for range 15 {
+				e = ga.Add(ga.Mul(e, x), x)
+			}
+			matches(c, "Horner's rule", e, reference.Map(data, func(v int32) int32 {
+				w := v
+				for range 15 {
+					w = w*v + v
+				}
+				return w
+			}))
+		})
+	}
 	c.run("ManyAssignments", func(c *check) {
 		x := upload(c, counting[int32](100, 4))
 		var reversal []ga.Assignment

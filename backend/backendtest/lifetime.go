@@ -57,6 +57,12 @@ func testLifetime(c *check) {
 		c.ok(x.Close())
 		zeros[int32](c, ga.Shape{500, 500}) // fits only once the pool is emptied
 	})
+	c.run("AFullDeviceStillMapsStridedWindows", func(c *check) {
+		c.alone(ga.MemoryLimit(1024))
+		x := zeros[int32](c, ga.Shape{16, 16})
+		c.ok(x.Slice(ga.To(2), ga.To(2)).MapWrite(func(data []int32) error { copy(data, []int32{1, 2, 3, 4}); return nil }))
+		holds(c, "the corner", x.Slice(ga.To(2), ga.From(2).Step(-1)), 0, 2, 1, 0, 4, 3)
+	})
 	c.run("TheDeviceClosesBeforeItsArrays", func(c *check) {
 		c.alone()
 		x, q := vector[int32](c, 1, 2), c.queue()

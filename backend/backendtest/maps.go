@@ -93,6 +93,9 @@ func closeWaitsForTheLastMap(c *check, storage ga.Option) {
 	m, err := x.BeginMap(mapping.ReadWrite)
 	c.ok(err)
 	c.refused("Close", x.Close(), ga.ErrMapped)
+	c.refused("Close again", x.Close(), ga.ErrMapped)
+	_, err = ga.Wrap(c.dev, m.Data(), ga.Shape{1000})
+	c.refused("wrapping the mapped slice", err, ga.ErrMapped)
 	c.refused("Fill", x.Fill(1), ga.ErrClosed)
 	c.ok(zeros[int32](c, ga.Shape{1000}, storage).Close()) // must not be given the mapped memory
 	c.ok(c.dev.Wait(c.Context()))

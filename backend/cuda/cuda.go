@@ -36,6 +36,8 @@ type device struct {
 	compiler          *nvrtc.Compiler
 	concurrentManaged bool
 
+	queues sync.Map // of each open *queue
+
 	mu     sync.Mutex
 	events []*event // released, for use again
 }

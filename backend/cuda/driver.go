@@ -108,15 +108,26 @@ func call(p dl.Proc, args ...uintptr) error { return check(p, p.Quick(args...)) 
 //go:uintptrescapes
 func (d *device) call(p dl.Proc, args ...uintptr) error { return check(p, d.quick(p, args...)) }
 
-// quick is call under the rules of dl.Proc.Quick, and returns the raw result. A context is bound to a thread
-// while goroutines move, so it is bound for each call. Popping it leaves another library's as it was.
-func (d *device) quick(p dl.Proc, args ...uintptr) uintptr {
+// quick is call under the rules of dl.Proc.Quick, and returns the raw result.
+func (d *device) quick(p dl.Proc, args ...uintptr) (result uintptr) {
+	if failure := d.inContext(func() { result = p.Quick(args...) }); failure != 0 {
+		return failure
+	}
+	return result
+}
+
+// bound calls f in the device's context.
+func (d *device) bound(f func()) error { return check(cu.ctxPush, d.inContext(f)) }
+
+// inContext returns the result of binding, which is needed each time: a context belongs to a thread, and
+// goroutines move. Popping it leaves another library's as it was.
+func (d *device) inContext(f func()) uintptr {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if result := cu.ctxPush.Quick(d.context); int32(result) != 0 {
 		return result
 	}
-	result := p.Quick(args...)
+	f()
 	cu.ctxPop.Quick(0)
-	return result
+	return 0
 }

@@ -3,6 +3,7 @@ package cuda
 import (
 	"cmp"
 	"fmt"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/gpuarray/gpuarray/backend"
@@ -17,6 +18,7 @@ type module struct {
 type kernel struct {
 	name     string
 	function uintptr
+	accepted atomic.Int64 // the group size with which the driver last launched it
 }
 
 func (k *kernel) Name() string { return k.name }
@@ -45,5 +47,8 @@ func (m *module) Kernel(name string) (backend.Kernel, error) {
 
 // Close waits for the context, since the driver does not promise that a queued launch outlives its module.
 func (m *module) Close() error {
+	for q := range m.dev.queues.Range {
+		q.(*queue).relay.wait()
+	}
 	return cmp.Or(m.dev.call(cu.ctxSynchronize), m.dev.call(cu.moduleUnload, m.handle))
 }

@@ -3,10 +3,11 @@ package cuda
 import (
 	"cmp"
 	"math"
-	"runtime"
 	"unsafe"
 
 	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dl"
+	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/pages"
 )
@@ -19,9 +20,7 @@ const (
 type queue struct {
 	dev    *device
 	stream uintptr
-
-	// The arguments of the launch in progress, kept here so that they are on the heap.
-	pointers, params []uintptr
+	relay  relay
 }
 
 func (d *device) NewQueue() (backend.Queue, error) {
@@ -34,40 +33,65 @@ func (d *device) NewQueue() (backend.Queue, error) {
 
 func (d *device) newQueue() (*queue, error) {
 	q := &queue{dev: d}
-	return q, d.call(cu.streamCreate, uintptr(unsafe.Pointer(&q.stream)), streamNonBlocking)
+	if err := d.call(cu.streamCreate, uintptr(unsafe.Pointer(&q.stream)), streamNonBlocking); err != nil {
+		return nil, err
+	}
+	q.relay.init(d.bound, q.issue)
+	d.queues.Store(q, nil)
+	return q, nil
+}
+
+// call queues something other than a launch, behind all of those.
+func (q *queue) call(p dl.Proc, args ...uintptr) error {
+	if err := q.relay.flush(); err != nil {
+		return err
+	}
+	return check(p, q.dev.quick(p, args...))
 }
 
 func (q *queue) Write(dst backend.Buffer, offset int, src []byte) error {
-	return q.dev.call(cu.memcpyHtoD, pointerOf(dst)+uintptr(offset), pages.Address(src), uintptr(len(src)), q.stream)
+	return q.call(cu.memcpyHtoD, pointerOf(dst)+uintptr(offset), pages.Address(src), uintptr(len(src)), q.stream)
 }
 
 func (q *queue) Read(dst []byte, src backend.Buffer, offset int) error {
-	return q.dev.call(cu.memcpyDtoH, pages.Address(dst), pointerOf(src)+uintptr(offset), uintptr(len(dst)), q.stream)
+	return q.call(cu.memcpyDtoH, pages.Address(dst), pointerOf(src)+uintptr(offset), uintptr(len(dst)), q.stream)
 }
 
 func (q *queue) Zero(dst backend.Buffer, size int) error {
-	return q.dev.call(cu.memsetD8, pointerOf(dst), 0, uintptr(size), q.stream)
+	return q.call(cu.memsetD8, pointerOf(dst), 0, uintptr(size), q.stream)
 }
 
 func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
 	if grid.Groups > math.MaxInt32 {
 		return errs.New(errs.ErrUnsupported, "%d groups are more than one launch can have", grid.Groups)
 	}
-	if len(q.params) <= len(args) {
-		q.pointers, q.params = make([]uintptr, len(args)), make([]uintptr, len(args)+1)
-	}
-	for i, arg := range args {
+	l := q.relay.next()
+	l.kernel, l.grid, l.words, l.params = k.(*kernel), grid, l.words[:0], l.params[:0]
+	for _, arg := range args { // each in words of its own, whose index stands in for their address
+		at := len(l.words)
+		l.params = append(l.params, uintptr(at))
 		if arg.Buffer != nil {
-			q.pointers[i] = pointerOf(arg.Buffer)
-			q.params[i] = uintptr(unsafe.Pointer(&q.pointers[i]))
+			l.words = append(l.words, uint64(pointerOf(arg.Buffer)))
 		} else {
-			q.params[i] = pages.Address(arg.Value) // on the heap, having come through an interface
+			l.words = append(l.words, make([]uint64, (len(arg.Value)+7)/8)...)
+			copy(dtype.Bytes(l.words[at:]), arg.Value)
 		}
 	}
-	result := q.dev.quick(cu.launchKernel, k.(*kernel).function,
-		uintptr(grid.Groups), 1, 1, uintptr(grid.Threads), 1, 1, 0, q.stream, uintptr(unsafe.Pointer(&q.params[0])), 0)
-	runtime.KeepAlive(args)
-	return check(cu.launchKernel, result)
+	for i, at := range l.params {
+		l.params[i] = pages.Address(dtype.Bytes(l.words)) + 8*at
+	}
+	return q.relay.send(l.kernel.accepted.Load() == int64(grid.Threads))
+}
+
+// issue expects the context to be bound.
+func (q *queue) issue(l *launch) error {
+	result := cu.launchKernel.Quick(l.kernel.function, uintptr(l.grid.Groups), 1, 1, uintptr(l.grid.Threads), 1, 1,
+		0, q.stream, uintptr(unsafe.Pointer(unsafe.SliceData(l.params))), 0)
+	err := check(cu.launchKernel, result)
+	if threads := int64(l.grid.Threads); err == nil && l.kernel.accepted.Load() != threads {
+		l.kernel.accepted.Store(threads)
+	}
+	return err
 }
 
 func (q *queue) Mark() (backend.Event, error) {
@@ -75,7 +99,7 @@ func (q *queue) Mark() (backend.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := check(cu.eventRecord, q.dev.quick(cu.eventRecord, e.handle, q.stream)); err != nil {
+	if err := q.call(cu.eventRecord, e.handle, q.stream); err != nil {
 		e.Release()
 		return nil, err
 	}
@@ -83,11 +107,13 @@ func (q *queue) Mark() (backend.Event, error) {
 }
 
 func (q *queue) After(e backend.Event) error {
-	return q.dev.call(cu.streamWaitEvent, q.stream, e.(*event).handle, 0)
+	return q.call(cu.streamWaitEvent, q.stream, e.(*event).handle, 0)
 }
 
 func (q *queue) Close() error {
-	return cmp.Or(q.dev.call(cu.streamSynchronize, q.stream), q.dev.call(cu.streamDestroy, q.stream))
+	defer q.dev.queues.Delete(q)
+	q.relay.stop()
+	return cmp.Or(q.call(cu.streamSynchronize, q.stream), q.dev.call(cu.streamDestroy, q.stream))
 }
 
 // An event may be recorded again while a stream still waits for it: the wait is for the earlier record.

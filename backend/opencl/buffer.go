@@ -28,7 +28,7 @@ type memory interface {
 	backend.Buffer
 	write(queue uintptr, offset int, src []byte) error
 	read(queue uintptr, offset int, dst []byte) error
-	fill(queue uintptr, offset, size int, pattern []byte) error
+	zero(queue uintptr, size int) error
 	bind(kernel uintptr, index int) error
 }
 
@@ -40,7 +40,10 @@ type buffer struct {
 }
 
 // A hostBuffer is a memory object over the host's memory.
-type hostBuffer struct{ buffer }
+type hostBuffer struct {
+	buffer
+	maps sharedMap
+}
 
 func (d *device) Alloc(size int) (backend.Buffer, error) {
 	b := &buffer{dev: d}
@@ -51,7 +54,7 @@ func (d *device) Alloc(size int) (backend.Buffer, error) {
 }
 
 func (d *device) Wrap(host []byte) (backend.HostBuffer, error) {
-	b := &hostBuffer{buffer{dev: d}}
+	b := &hostBuffer{buffer: buffer{dev: d}}
 	if err := b.create(memUseHostPtr, len(host), pages.Address(host), 0); err != nil {
 		return nil, err
 	}
@@ -108,39 +111,37 @@ func (b *buffer) read(queue uintptr, offset int, dst []byte) error {
 	return call(cl.readBuffer, queue, b.handle, 0, uintptr(offset), uintptr(len(dst)), pages.Address(dst), 0, 0, 0)
 }
 
-func (b *buffer) fill(queue uintptr, offset, size int, pattern []byte) error {
-	return call(cl.fillBuffer, queue, b.handle,
-		uintptr(unsafe.Pointer(&pattern[0])), uintptr(len(pattern)), uintptr(offset), uintptr(size), 0, 0, 0)
+func (b *buffer) zero(queue uintptr, size int) error {
+	var zeros [16]byte
+	return call(cl.fillBuffer, queue, b.handle, uintptr(unsafe.Pointer(&zeros)), patternSize(size), 0, uintptr(size), 0, 0, 0)
 }
+
+// patternSize returns the widest pattern, up to 16 bytes, that divides size.
+func patternSize(size int) uintptr { return uintptr(min(size&-size, 16)) }
 
 func (b *buffer) bind(kernel uintptr, index int) error {
 	result := cl.setKernelArg.Quick(kernel, uintptr(index), unsafe.Sizeof(b.handle), uintptr(unsafe.Pointer(&b.handle)))
 	return check(cl.setKernelArg, int32(result))
 }
 
-func mapFlags(access backend.Access) uintptr {
-	const read, write, invalidate = 1, 2, 4
-	return [...]uintptr{backend.Read: read, backend.Write: invalidate, backend.Read | backend.Write: read | write}[access]
-}
-
 // Sharing is what OpenCL promises even where the device works on a copy.
 func (*hostBuffer) Sharing() backend.Sharing { return backend.ReadShared }
 
 func (b *hostBuffer) Map(offset, size int, access backend.Access) ([]byte, error) {
-	address, err := create(cl.mapBuffer,
-		b.dev.service, b.handle, blocking, mapFlags(access), uintptr(offset), uintptr(size), 0, 0, 0)
-	if err != nil {
-		return nil, err
-	}
-	return pages.At(address, size), nil
+	return b.maps.open(func() ([]byte, error) {
+		address, err := create(cl.mapBuffer,
+			b.dev.service, b.handle, blocking, mapFlags(access), uintptr(offset), uintptr(size), 0, 0, 0)
+		if err != nil {
+			return nil, err
+		}
+		return pages.At(address, size), nil
+	})
 }
 
-// Unmap waits, since the driver only queues it.
 func (b *hostBuffer) Unmap(mapped []byte) error {
-	if err := call(cl.unmapMemObject, b.dev.service, b.handle, pages.Address(mapped), 0, 0, 0); err != nil {
-		return err
-	}
-	return finish(b.dev.service)
+	return b.maps.close(b.dev.service, func() error {
+		return call(cl.unmapMemObject, b.dev.service, b.handle, pages.Address(mapped), 0, 0, 0)
+	})
 }
 
 // A stage is the driver's own host memory, mapped for good: OpenCL has no other way to ask for locked pages.
@@ -150,7 +151,7 @@ type stage struct {
 }
 
 func (d *device) AllocStage(size int) (_ backend.Stage, err error) {
-	s := &stage{object: hostBuffer{buffer{dev: d}}}
+	s := &stage{object: hostBuffer{buffer: buffer{dev: d}}}
 	if s.object.handle, err = create(cl.createBuffer, d.context, memReadWrite|memAllocHostPtr, uintptr(size), 0); err != nil {
 		return nil, err
 	}

@@ -41,13 +41,12 @@ const (
 	typeGPU, typeAll   = 1 << 2, 0xffffffff
 	exactDivideSqrt    = 1 << 7
 	svmCoarse, svmFine = 1 << 0, 1 << 1
-
-	contextPlatform = 0x1084
 )
 
 // A listing is a device that has not been opened.
 type listing struct {
 	platform, id uintptr
+	shared       *sharedContext
 	info         backend.Info
 	power        int
 	options      string // for the compiler
@@ -99,7 +98,7 @@ func number[T uint32 | uint64 | uintptr](id, which uintptr) int {
 }
 
 func describe(platform, id uintptr, index int) listing {
-	l := listing{platform: platform, id: id, info: backend.Info{
+	l := listing{platform: platform, id: id, shared: new(sharedContext), info: backend.Info{
 		Name: fmt.Sprint("opencl:", index), Model: queryText(cl.getDeviceInfo, id, deviceName),
 		GPU: number[uint64](id, deviceType)&typeGPU != 0, Language: backend.OpenCL,
 		Memory: number[uint64](id, deviceMemory), MaxAlloc: number[uint64](id, deviceMaxAlloc),
@@ -188,15 +187,11 @@ func (l listing) open() (_ backend.Device, err error) {
 		return nil, errs.New(errs.ErrUnsupported, "%s (%s) cannot be used: %s", l.info.Name, l.info.Model, l.unfit)
 	}
 	d := &device{listing: l}
-	properties := [...]uintptr{contextPlatform, l.platform, 0}
-	sigguard.Do(func() {
-		d.context, err = create(cl.createContext, uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&d.id)), 0, 0)
-	})
-	if err != nil {
+	if d.context, err = l.shared.retain(l.platform, l.id); err != nil {
 		return nil, err
 	}
 	if d.service, err = create(cl.createQueue, d.context, d.id, 0); err != nil {
-		return nil, errors.Join(err, call(cl.releaseContext, d.context))
+		return nil, errors.Join(err, d.shared.release())
 	}
 	return d, nil
 }
@@ -204,5 +199,5 @@ func (l listing) open() (_ backend.Device, err error) {
 func (d *device) Info() backend.Info { return d.info }
 
 func (d *device) Close() error {
-	return errors.Join(call(cl.releaseQueue, d.service), call(cl.releaseContext, d.context))
+	return errors.Join(call(cl.releaseQueue, d.service), d.shared.release())
 }

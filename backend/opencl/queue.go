@@ -33,20 +33,7 @@ func (q *queue) Read(dst []byte, src backend.Buffer, offset int) error {
 	return src.(memory).read(q.handle, offset, dst)
 }
 
-// Zero fills in pieces, because NVIDIA's driver faults on a fill of more than 2³¹ patterns.
-func (q *queue) Zero(dst backend.Buffer, size int) (err error) {
-	const piece = 1 << 30
-	pattern := make([]byte, 4)
-	for offset := 0; offset < size && err == nil; {
-		n := min(size-offset, piece) &^ (len(pattern) - 1)
-		if n == 0 {
-			n, pattern = size-offset, pattern[:1]
-		}
-		err = dst.(memory).fill(q.handle, offset, n, pattern)
-		offset += n
-	}
-	return err
-}
+func (q *queue) Zero(dst backend.Buffer, size int) error { return dst.(memory).zero(q.handle, size) }
 
 func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
 	q.global, q.local = uintptr(grid.Groups*grid.Threads), uintptr(grid.Threads)

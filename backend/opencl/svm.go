@@ -2,7 +2,6 @@ package opencl
 
 import (
 	"errors"
-	"sync"
 	"unsafe"
 
 	"github.com/gpuarray/gpuarray/backend"
@@ -17,10 +16,7 @@ type svm struct {
 	dev     *device
 	address uintptr
 	fine    bool
-
-	// A coarse allocation is mapped or not as a whole, so maps that overlap share one of the driver's.
-	mu   sync.Mutex
-	maps int
+	maps    sharedMap
 }
 
 func (d *device) AllocIn(_ backend.Storage, size int, _ bool) (backend.HostBuffer, error) {
@@ -62,33 +58,20 @@ func (s *svm) Sharing() backend.Sharing {
 }
 
 func (s *svm) Map(offset, size int, access backend.Access) ([]byte, error) {
-	address := s.address + uintptr(offset)
-	if !s.fine {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.maps == 0 {
-			if err := call(cl.svmMap, s.dev.service, blocking, mapFlags(access), address, uintptr(size), 0, 0, 0); err != nil {
-				return nil, err
-			}
-		}
-		s.maps++
+	bytes := pages.At(s.address+uintptr(offset), size)
+	if s.fine {
+		return bytes, nil
 	}
-	return pages.At(address, size), nil
+	return s.maps.open(func() ([]byte, error) {
+		return bytes, call(cl.svmMap, s.dev.service, blocking, mapFlags(access), pages.Address(bytes), uintptr(size), 0, 0, 0)
+	})
 }
 
 func (s *svm) Unmap(mapped []byte) error {
 	if s.fine {
 		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.maps--; s.maps > 0 {
-		return nil
-	}
-	if err := call(cl.svmUnmap, s.dev.service, pages.Address(mapped), 0, 0, 0); err != nil {
-		return err
-	}
-	return finish(s.dev.service)
+	return s.maps.close(s.dev.service, func() error { return call(cl.svmUnmap, s.dev.service, pages.Address(mapped), 0, 0, 0) })
 }
 
 func (s *svm) write(queue uintptr, offset int, src []byte) error {
@@ -99,9 +82,9 @@ func (s *svm) read(queue uintptr, offset int, dst []byte) error {
 	return call(cl.svmCopy, queue, 0, pages.Address(dst), s.address+uintptr(offset), uintptr(len(dst)), 0, 0, 0)
 }
 
-func (s *svm) fill(queue uintptr, offset, size int, pattern []byte) error {
-	return call(cl.svmFill, queue, s.address+uintptr(offset),
-		uintptr(unsafe.Pointer(&pattern[0])), uintptr(len(pattern)), uintptr(size), 0, 0, 0)
+func (s *svm) zero(queue uintptr, size int) error {
+	var zeros [16]byte
+	return call(cl.svmFill, queue, s.address, uintptr(unsafe.Pointer(&zeros)), patternSize(size), uintptr(size), 0, 0, 0)
 }
 
 func (s *svm) bind(kernel uintptr, index int) error {

@@ -51,7 +51,7 @@ func (d *Device) Assign(ctx context.Context, q *Queue, assignments []plan.Assign
 	if q, err = d.enqueue(ctx, q, c, p); err != nil {
 		return err
 	}
-	return q.throttle()
+	return q.throttle(ctx)
 }
 
 // enqueue admits a call and submits it. It returns the queue that it used.

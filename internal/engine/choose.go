@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -36,6 +37,7 @@ func (w Wish) is(s backend.Storage) bool { return w.Goal == Exactly && w.Storage
 type choice struct {
 	storages []backend.Storage
 	reasons  []string
+	cause    error // that kept a storage from being tried
 }
 
 func (c choice) because(reason string) choice {
@@ -49,13 +51,15 @@ func (c choice) without(s backend.Storage, reason string) choice {
 }
 
 func (c choice) refusal(w Wish, device string) error {
-	return errs.New(errs.ErrUnsupported, "%s cannot be had on %s: %s", w, device, strings.Join(c.reasons, "; "))
+	return errs.New(errors.Join(errs.ErrUnsupported, c.cause), "%s cannot be had on %s: %s", w, device, strings.Join(c.reasons, "; "))
 }
 
 // smallArray is the size in bytes below which caches matter less than the upkeep of managed memory.
 const smallArray = 64 << 10
 
-var plainChoice = choice{[]backend.Storage{backend.DeviceLocal}, []string{"the device's own memory is its fastest"}}
+var plainChoice = choice{
+	storages: []backend.Storage{backend.DeviceLocal}, reasons: []string{"the device's own memory is its fastest"},
+}
 
 // choose ranks the storages for an array of that many bytes, from what the device reports.
 func choose(info backend.Info, w Wish, bytes int) (choice, error) {

@@ -24,6 +24,7 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/plan"
 )
 
 // Config is what a user may set on a device. Zero stands for the default.
@@ -62,7 +63,7 @@ type Device struct {
 // Open takes over a backend device. It closes it if it fails.
 func Open(driver backend.Device, config Config) (*Device, error) {
 	d := &Device{
-		driver: driver, info: driver.Info(), why: config.Why,
+		driver: driver, info: abilities(driver), why: config.Why,
 		leases: map[*lease]struct{}{}, wrapped: map[*Memory]struct{}{}, scopes: map[*Scope]struct{}{},
 	}
 	d.quiet.L = &d.mu
@@ -76,6 +77,23 @@ func Open(driver backend.Device, config Config) (*Device, error) {
 		return nil, errors.Join(err, driver.Close())
 	}
 	return d, nil
+}
+
+// abilities returns a driver's Info, without the storages whose interfaces it lacks. A type that wraps another
+// backend easily passes on the one and not the other.
+func abilities(driver backend.Device) backend.Info {
+	_, allocates := driver.(backend.Allocator)
+	_, wraps := driver.(backend.Wrapper)
+	_, divides := driver.(backend.Divider)
+	_, meters := driver.(backend.Meter)
+	able := map[backend.Storage]bool{
+		backend.SVM: allocates, backend.MappedPinned: allocates, backend.Managed: allocates && meters,
+		backend.HostPointer: wraps, backend.SubBuffer: divides,
+	}
+	info := driver.Info()
+	info.Storages = slices.DeleteFunc(slices.Clone(info.Storages), func(s backend.Storage) bool { return !able[s] })
+	info.Alignment = max(info.Alignment, plan.VectorBytes)
+	return info
 }
 
 // IsOpened reports whether d came from Open, as opposed to being nil or zero.
@@ -115,10 +133,14 @@ func (d *Device) beginAnyway() {
 }
 
 func (d *Device) end() {
+	d.endLocked()
+	d.mu.Unlock()
+}
+
+func (d *Device) endLocked() {
 	if d.calls--; d.calls == 0 && d.closed {
 		d.quiet.Broadcast()
 	}
-	d.mu.Unlock()
 }
 
 // unlocked runs f without the mutex, and checks its error.
@@ -160,9 +182,6 @@ func (d *Device) Wait(ctx context.Context) error {
 func (d *Device) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.closed {
-		return nil
-	}
 	d.closed = true
 	if err := d.shutDown(); err != nil || len(d.scopes) == 0 {
 		return err
@@ -180,11 +199,13 @@ func (d *Device) shutDown() error {
 		return nil
 	}
 	d.main = nil
+	d.calls++ // so that another Close waits for this one
+	defer d.endLocked()
 
 	var failures []error
 	for _, m := range slices.Collect(maps.Keys(d.wrapped)) {
 		m.closed = true
-		failures = append(failures, m.giveBack())
+		failures = append(failures, m.giveBack()) // which waits, if the array's own Close got in first
 	}
 	for len(d.queues) > 0 {
 		failures = append(failures, d.queues[0].close())

@@ -11,8 +11,8 @@ import (
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/graph"
-	"github.com/gpuarray/gpuarray/internal/interval"
 	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
 )
 
 // A Memory is the elements of one array. Windows are graph nodes whose Store is a Memory.
@@ -28,7 +28,7 @@ type Memory struct {
 
 	lease  *lease // nil if it is empty, or has been released
 	closed bool
-	maps   interval.Set[*Scope]
+	maps   openMaps
 	claims []claim
 }
 
@@ -117,18 +117,27 @@ func (d *Device) newChosen(ctx context.Context, spec Spec, c choice) (*graph.Nod
 		return nil, err
 	}
 	if spec.Zeroed && m.bytes > 0 {
-		b := m.lease.block
-		accesses := []access{{footprint: everything, block: b}}
-		err := q.submit(accesses, m.bytes <= lightWork, func() error { return q.driver.Zero(b.buffer, m.bytes) })
-		if err == nil {
-			err = q.throttle()
-		}
-		if err != nil {
+		if err := m.zero(ctx, q); err != nil {
 			m.release()
 			return nil, err
 		}
 	}
 	return graph.NewWindow(m, spec.Type, layout.Packed(spec.Shape)), nil
+}
+
+// zero queues the clearing of a new array. It may let go of the mutex.
+func (m *Memory) zero(ctx context.Context, q *Queue) error {
+	b := m.lease.block
+	size := min((m.bytes+15)&^15, b.size) // drivers fill whole words faster
+	if size > backend.MaxZero {
+		all := plan.Assignment{Dst: graph.NewWindow(m, m.elem, layout.Packed(m.shape)), Src: graph.NewConst(m.elem, 0)}
+		return m.dev.unlocked(func() error { return m.dev.Assign(ctx, m.home, []plan.Assignment{all}) })
+	}
+	accesses := []access{{footprint: everything, block: b}}
+	if err := q.submit(accesses, size <= lightWork, func() error { return q.driver.Zero(b.buffer, size) }); err != nil {
+		return err
+	}
+	return q.throttle(ctx)
 }
 
 func (d *Device) describe(spec Spec) *Memory {
@@ -224,11 +233,8 @@ func Close(window *graph.Node) error {
 	m := memoryOf(window)
 	m.dev.beginAnyway()
 	defer m.dev.end()
-	if m.closed || m.dev.main == nil { // a device that shuts down releases its arrays
-		return nil
-	}
 	m.closed = true
-	if !m.maps.Empty() {
+	if !m.maps.empty() {
 		return errs.New(errs.ErrMapped, "the array of shape %s is mapped: it is freed when the last map ends",
 			layout.Format(m.shape))
 	}
@@ -241,7 +247,7 @@ func Close(window *graph.Node) error {
 
 // reap releases a closed array's own memory, once no map and no call in progress needs it.
 func (m *Memory) reap() {
-	if m.closed && m.loan == nil && m.maps.Empty() && len(m.claims) == 0 {
+	if m.closed && m.loan == nil && m.maps.empty() && len(m.claims) == 0 {
 		m.release()
 	}
 }

@@ -15,8 +15,8 @@ const (
 	// maxSpare is the most blocks kept for reuse.
 	maxSpare = 8192
 	// maxBusy is how many spare blocks of a class may be passed over because other queues still use them.
-	// Past that, waiting is better than growing.
-	maxBusy = 4
+	// Past that, or past an eighth of the memory, waiting is better than growing.
+	maxBusy = 256
 )
 
 // A pool keeps the blocks that arrays are done with, so that a steady loop asks the driver for nothing.
@@ -75,7 +75,8 @@ func (p *pool) get(c class, q *Queue) (*block, error) {
 	}
 	asked := c.size
 	c.size = min(roundUp(c.size), largest)
-	if b := p.take(c, q, maxBusy); b != nil {
+	enough := min(max(budget.limit/8/c.size, 2), maxBusy)
+	if b := p.take(c, q, enough); b != nil {
 		return b, nil
 	}
 
@@ -83,7 +84,7 @@ func (p *pool) get(c class, q *Queue) (*block, error) {
 	if budget.held-budget.spare+c.size > budget.collectAt {
 		p.collect()
 		budget.collectAt = max(budget.limit/8, 2*(budget.held-budget.spare+c.size))
-		if b := p.take(c, q, maxBusy); b != nil {
+		if b := p.take(c, q, enough); b != nil {
 			return b, nil
 		}
 	}
@@ -92,15 +93,24 @@ func (p *pool) get(c class, q *Queue) (*block, error) {
 		return b, err
 	}
 
+	// Each remedy costs more than the last: those that wait hold up every other call on the device.
+	p.collect()
+	p.trim(budget, 0)
+	runtime.GC() // on the CPU, what was freed is Go's own memory
+	if b, err = p.grow(c); !errors.Is(err, errs.ErrOutOfMemory) {
+		return b, err
+	}
 	if b := p.take(c, q, 1); b != nil {
 		return b, nil
 	}
-	p.collect()
-	if err := p.drain(); err != nil {
-		return nil, err
+	if len(p.spare) > 0 {
+		if err := p.drain(); err != nil {
+			return nil, err
+		}
+		runtime.GC()
+		b, err = p.grow(c)
 	}
-	runtime.GC() // on the CPU, what was drained is Go's own memory
-	if b, err = p.grow(c); errors.Is(err, errs.ErrOutOfMemory) {
+	if errors.Is(err, errs.ErrOutOfMemory) {
 		err = errs.New(errs.ErrOutOfMemory, "no room for %d bytes on %s, where arrays hold %d: %w",
 			asked, p.dev.Name(), budget.held, err)
 	}
@@ -154,6 +164,7 @@ func (p *pool) grow(c class) (*block, error) {
 	b, err := p.dev.newBlock(c)
 	if err == nil {
 		p.count(c, c.size)
+		budget.spareLimit = max(budget.spareLimit, budget.held-budget.spare) // what one round of a loop may need
 		p.allocations++
 	}
 	return b, err
@@ -172,7 +183,12 @@ func (p *pool) put(b *block) {
 	budget := p.budget(b.storage)
 	budget.spare += b.size
 	p.spare = append(p.spare, b)
-	for i := 0; i < len(p.spare) && (budget.spare > budget.spareLimit || len(p.spare) > maxSpare); {
+	p.trim(budget, budget.spareLimit)
+}
+
+// trim frees a budget's idle blocks, oldest first, until its spare ones take no more than limit.
+func (p *pool) trim(budget *budget, limit int) {
+	for i := 0; i < len(p.spare) && (budget.spare > limit || len(p.spare) > maxSpare); {
 		if old := p.spare[i]; p.budget(old.storage) == budget && old.history.idleFor(nil) {
 			_ = p.free(p.remove(i)) // the array's owner can do nothing about it, and a failed device is noted
 		} else {

@@ -29,17 +29,23 @@ type probe struct {
 	known, passed bool
 }
 
-func (p *probe) run(try func() (bool, error)) (bool, error) {
+// run counts as one call, so that the device does not shut down in the middle of it.
+func (p *probe) run(d *Device, try func() (bool, error)) (bool, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.known {
-		passed, err := try()
-		if err != nil {
-			return false, err
-		}
-		p.known, p.passed = true, passed
+	if p.known {
+		return p.passed, nil
 	}
-	return p.passed, nil
+	if err := d.begin(context.Background()); err != nil {
+		return false, err
+	}
+	defer d.end()
+	err := d.unlocked(func() (err error) {
+		p.passed, err = try()
+		return err
+	})
+	p.known = err == nil
+	return p.passed, err
 }
 
 const (
@@ -52,8 +58,9 @@ func (d *Device) prove(c choice) choice {
 	if !slices.Contains(c.storages, backend.SVM) {
 		return c
 	}
-	switch works, err := d.probes.svm.run(d.trySVM); {
+	switch works, err := d.probes.svm.run(d, d.trySVM); {
 	case err != nil:
+		c.cause = err
 		return c.without(backend.SVM, "trying SVM failed: "+err.Error())
 	case !works:
 		return c.without(backend.SVM, "the device advertises SVM, but the host did not see the sentinel that a kernel wrote there")
@@ -90,7 +97,7 @@ func (d *Device) trySVM() (works bool, err error) {
 // zeroCopy reports whether kernels work on host memory like this itself, and not on a copy.
 func (d *Device) zeroCopy(host []byte) (bool, error) {
 	skew := min(int(pages.Address(host))%pages.Size, 1)
-	return d.probes.zeroCopy[skew].run(func() (same bool, err error) {
+	return d.probes.zeroCopy[skew].run(d, func() (same bool, err error) {
 		memory := pages.OnHeap(4 * (probeLength + 1))[4*skew:][:4*probeLength]
 		wish := Wish{Goal: Exactly, Storage: backend.HostPointer, Required: true}
 		x, err := d.Wrap(context.Background(), Spec{Type: dtype.Uint32, Shape: []int{probeLength}, Wish: wish}, memory, nil)

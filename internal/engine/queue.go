@@ -156,12 +156,16 @@ func (q *Queue) submit(accesses []access, light bool, enqueue func() error) erro
 	return err
 }
 
-// throttle lets go of the mutex to wait, if the queue has run too far ahead.
-func (q *Queue) throttle() error {
+// throttle lets go of the mutex to wait, if the queue has run too far ahead. Being cancelled is no error,
+// since the caller's work is queued by now.
+func (q *Queue) throttle(ctx context.Context) error {
 	if q.issued-q.done <= maxPending {
 		return nil
 	}
-	return q.await(context.Background(), q.issued-maxPending/2)
+	if err := q.await(ctx, q.issued-maxPending/2); !errors.Is(err, ctx.Err()) {
+		return err
+	}
+	return nil
 }
 
 func (q *Queue) markLatest() error {

@@ -16,12 +16,12 @@ import (
 // A Scope is an open map.
 type Scope struct {
 	access
-	entry *interval.Entry[*Scope]
-	data  []byte
+	listing listing
+	lent    *interval.Entry[[]byte]
+	data    []byte
 
 	mapped backend.HostBuffer // if data is the array's own memory; otherwise it is staged
 	guard  backend.Guard      // if that lent data
-	packer *Memory            // held from the start, so that writing back cannot run out of memory
 }
 
 // admit returns the access to a window, unless the array is closed or an open map conflicts.
@@ -30,13 +30,11 @@ func (d *Device) admit(window *graph.Node, write bool) (access, error) {
 		return access{}, err
 	}
 	a := reach(window, write)
-	if a.block == nil || a.mem.maps.Empty() {
+	if a.block == nil || a.mem.maps.empty() {
 		return a, nil
 	}
-	var open *Scope
-	f := a.footprint
-	lo, hi := a.Span()
-	if a.mem.maps.Visit(lo, hi, func(s *Scope) bool { open = s; return !s.clashes(&f) }) {
+	open := a.mem.maps.clash(a)
+	if open == nil {
 		return a, nil
 	}
 	return access{}, errs.New(errs.ErrMapped,
@@ -90,16 +88,16 @@ func Map(ctx context.Context, window *graph.Node, mode backend.Access) (*Scope, 
 		return nil, err
 	}
 	s := &Scope{access: a}
-	lo, hi := 0, -1 // an empty window meets nothing
-	if a.block != nil {
-		lo, hi = a.Span()
-	}
-	s.entry, d.scopes[s] = a.mem.maps.Add(lo, hi, s), struct{}{}
+	a.mem.maps.add(s)
+	d.scopes[s] = struct{}{}
 	if a.block != nil {
 		err = s.open(ctx, mode)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.close())
+	}
+	if a.write && a.block != nil {
+		s.lent = lend(s.data, false)
 	}
 	return s, nil
 }
@@ -122,9 +120,6 @@ func (s *Scope) open(ctx context.Context, mode backend.Access) (err error) {
 		})
 	}
 
-	if s.packer, err = d.newPacker(&s.access); err != nil {
-		return err
-	}
 	if mode == backend.Write {
 		return d.unlocked(s.stage) // it is Unmap that has to wait
 	}
@@ -135,7 +130,7 @@ func (s *Scope) open(ctx context.Context, mode backend.Access) (err error) {
 		if err := d.unlocked(s.stage); err != nil {
 			return err
 		}
-		return d.move(&accesses[0], s.data, toHost, s.packer)
+		return d.move(ctx, &accesses[0], s.data, toHost)
 	})
 }
 
@@ -166,11 +161,9 @@ func (s *Scope) Unmap() error {
 		err = d.failure
 	}
 	err = errors.Join(err, s.close())
-	d.end()
-
-	d.mu.Lock()
+	d.endLocked()
 	defer d.mu.Unlock()
-	if d.closed {
+	if d.closed && len(d.scopes) == 0 {
 		err = errors.Join(err, d.shutDown())
 	}
 	return err
@@ -189,7 +182,7 @@ func (s *Scope) store() (err error) {
 	d.divide(accesses)
 	defer undivide(accesses, &err)
 	return d.hostTurn(context.Background(), accesses, func() error {
-		return d.move(&accesses[0], s.data, toDevice, s.packer)
+		return d.move(context.Background(), &accesses[0], s.data, toDevice)
 	})
 }
 
@@ -199,12 +192,12 @@ func (s *Scope) close() (err error) {
 	if s.guard != nil {
 		err = s.guard.Revoke(s.data)
 	}
-	if s.packer != nil {
-		s.packer.release()
+	if s.lent != nil {
+		unlend(s.lent)
 	}
-	m.maps.Remove(s.entry)
+	m.maps.remove(s)
 	delete(m.dev.scopes, s)
-	if m.closed && m.loan != nil && m.maps.Empty() {
+	if m.closed && m.loan != nil && m.maps.empty() {
 		return errors.Join(err, m.giveBack())
 	}
 	m.reap()

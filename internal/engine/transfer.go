@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/graph"
 	"github.com/gpuarray/gpuarray/internal/layout"
 	"github.com/gpuarray/gpuarray/internal/plan"
@@ -39,17 +40,10 @@ func transfer(ctx context.Context, window *graph.Node, host []byte, dir directio
 	if err != nil || a.block == nil {
 		return err
 	}
-	packer, err := d.newPacker(&a)
-	if err != nil {
-		return err
-	}
-	if packer != nil {
-		defer packer.release()
-	}
 	accesses := []access{a}
 	d.divide(accesses)
 	defer undivide(accesses, &err)
-	return d.hostTurn(ctx, accesses, func() error { return d.move(&accesses[0], host, dir, packer) })
+	return d.hostTurn(ctx, accesses, func() error { return d.move(ctx, &accesses[0], host, dir) })
 }
 
 // CopyAcross assigns a window of one device to a window of another, by way of the host.
@@ -76,27 +70,25 @@ func CopyAcross(ctx context.Context, q *Queue, dst, src *graph.Node) (err error)
 	return d.Assign(ctx, q, []plan.Assignment{{Dst: dst, Src: near}})
 }
 
-// newPacker returns device memory in which a strided window is packed, a piece at a time. It returns nil for
-// a window that is packed already.
-func (d *Device) newPacker(a *access) (*Memory, error) {
+// move lets go of the mutex to copy between a window and packed bytes. The caller has the host's turn.
+// A strided window is packed on the device, a piece at a time.
+func (d *Device) move(ctx context.Context, a *access, host []byte, dir direction) error {
 	if a.IsPacked() {
-		return nil, nil
+		return d.unlocked(func() error { return d.copyPacked(a, host, dir) })
 	}
 	const most = 256 << 20
 	length := min(a.bytes(), most, max(d.pool.device.limit/16, 8)) / a.mem.elem.Size()
-	m := d.describe(Spec{Type: a.mem.elem, Shape: []int{length}})
-	return m, m.allocate(plainChoice, Wish{}, nil)
-}
-
-// move lets go of the mutex to copy between a window and packed bytes. The caller has the host's turn.
-func (d *Device) move(a *access, host []byte, dir direction, packer *Memory) error {
-	if packer == nil {
-		return d.unlocked(func() error { return d.copyPacked(a, host, dir) })
-	}
-	if err := d.await(context.Background(), packer.whole()[0].conflicts(nil, nil)); err != nil {
+	packer := d.describe(Spec{Type: a.mem.elem, Shape: []int{length}})
+	if err := packer.allocate(plainChoice, Wish{}, nil); errors.Is(err, errs.ErrOutOfMemory) {
+		return d.unlocked(func() error { return d.copyRuns(*a, host, dir) })
+	} else if err != nil {
 		return err
 	}
-	for piece := range layout.Pieces(a.Shape, packer.shape[0]) {
+	defer packer.release()
+	if err := d.await(ctx, packer.whole()[0].conflicts(nil, nil)); err != nil {
+		return err
+	}
+	for piece := range layout.Pieces(a.Shape, length) {
 		strided := graph.NewWindow(a.mem, a.mem.elem, piece.Apply(a.Layout))
 		packed := graph.NewWindow(packer, a.mem.elem, layout.Packed(piece.Shape))
 		bytes := packed.Size() * a.mem.elem.Size()
@@ -139,6 +131,23 @@ func (d *Device) movePiece(strided, packed *graph.Node, host []byte, dir directi
 		}
 		return steps[1]()
 	})
+}
+
+// copyRuns is the slow way to move a strided window, which needs no memory: what the host wrote in a map must
+// not be lost because the device is full. It needs no mutex.
+func (d *Device) copyRuns(a access, host []byte, dir direction) error {
+	whole, run := a.Merged(), 1
+	if last := len(whole.Shape) - 1; whole.Strides[last] == 1 {
+		run = whole.Shape[last]
+	}
+	size := a.mem.elem.Size()
+	for at := 0; at < whole.Size(); at += run {
+		a.Offset = whole.Place(at)
+		if err := d.copyPacked(&a, host[at*size:][:run*size], dir); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // copyPacked copies between a packed window and the host. It needs no mutex.

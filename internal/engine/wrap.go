@@ -20,32 +20,46 @@ type loan struct {
 	data    []byte
 	aligned bool
 	entry   *interval.Entry[[]byte]
+	over    chan struct{} // closed once the memory is the user's again
 }
 
-// lent holds the memory of every loan, on any device. It keeps that memory alive, so that its addresses are
-// not used again while they are listed.
+// lent holds the memory of every loan and every open map, on any device. It keeps that memory alive, so that its
+// addresses are not used again while they are listed.
 var lent struct {
 	sync.Mutex
 	interval.Set[[]byte]
 }
 
-func borrow(data []byte) (*loan, error) {
-	start := pages.Address(data)
-	l := &loan{data: data, aligned: start%plan.VectorBytes == 0}
-	lo, hi := int(start), int(start)+len(data)-1
+// lend lists data as lent. If it must be free and is not, lend returns nil.
+func lend(data []byte, mustBeFree bool) *interval.Entry[[]byte] {
+	lo := int(pages.Address(data))
+	hi := lo + len(data) - 1
 	lent.Lock()
 	defer lent.Unlock()
-	if !lent.Visit(lo, hi, func([]byte) bool { return false }) {
-		return nil, errs.New(errs.ErrMapped, "some of these %d bytes are lent to another array: close that first", len(data))
+	if mustBeFree && !lent.Visit(lo, hi, func([]byte) bool { return false }) {
+		return nil
 	}
-	l.entry = lent.Add(lo, hi, data)
-	return l, nil
+	return lent.Add(lo, hi, data)
+}
+
+func unlend(entry *interval.Entry[[]byte]) {
+	lent.Lock()
+	defer lent.Unlock()
+	lent.Remove(entry)
+}
+
+func borrow(data []byte) (*loan, error) {
+	entry := lend(data, true)
+	if entry == nil {
+		return nil, errs.New(errs.ErrMapped,
+			"some of these %d bytes are lent to another array, or belong to an open map: end that first", len(data))
+	}
+	return &loan{data, pages.Address(data)%plan.VectorBytes == 0, entry, make(chan struct{})}, nil
 }
 
 func (l *loan) end() {
-	lent.Lock()
-	defer lent.Unlock()
-	lent.Remove(l.entry)
+	unlend(l.entry)
+	close(l.over)
 }
 
 // Wrap makes an array of the user's memory, with the given strides or else packed. Where the device cannot
@@ -113,7 +127,7 @@ func (m *Memory) adopt(ctx context.Context, c choice, wish Wish) error {
 		return err
 	}
 	accesses := m.whole()
-	err := d.hostTurn(ctx, accesses, func() error { return d.move(&accesses[0], m.loan.data, toDevice, nil) })
+	err := d.hostTurn(ctx, accesses, func() error { return d.move(ctx, &accesses[0], m.loan.data, toDevice) })
 	if err != nil {
 		m.release()
 	}
@@ -126,16 +140,20 @@ func (m *Memory) whole() []access {
 	return []access{reach(graph.NewWindow(m, m.elem, l), true)}
 }
 
-// giveBack lets go of the mutex to leave a closed array's final values in its loan, and releases it.
+// giveBack lets go of the mutex to leave a closed array's final values in its loan, and releases it. If another
+// call has begun that, it waits for it.
 func (m *Memory) giveBack() error {
 	d := m.dev
+	if _, first := d.wrapped[m]; !first {
+		return d.unlocked(func() error { <-m.loan.over; return nil })
+	}
 	delete(d.wrapped, m)
 	defer m.loan.end()
 	accesses, b := m.whole(), m.lease.block
 	if m.storage != backend.HostPointer {
 		defer m.release()
 		return d.hostTurn(context.Background(), accesses, func() error {
-			return d.move(&accesses[0], m.loan.data, toHost, nil)
+			return d.move(context.Background(), &accesses[0], m.loan.data, toHost)
 		})
 	}
 

@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	// longCode is the number of instructions past which a kernel is bound by arithmetic, so that copies of
-	// its code would only slow the compiler.
-	longCode = 32
+	// longCode is the number of instructions past which arithmetic weighs as much as memory. Past twice as
+	// many, or with more operands than fewBuffers, registers are scarce.
+	longCode   = 24
+	fewBuffers = 5
 
 	// A thread of a fold takes at most maxTurns steps, which bounds its chain of rounding. It takes at least
 	// minTurns where it can, to have several loads in flight.
@@ -22,6 +23,14 @@ const (
 // lanes returns how many points a thread handles at a time. It does not depend on alignment, so that where
 // an array lies never changes the order of a fold.
 func lanes(k *plan.Kernel) int {
+	if k.Fold == nil && longCode < len(k.Code) && len(k.Code) <= 2*longCode && len(k.Inputs)+len(k.Outputs) <= fewBuffers {
+		return 2 * vectorLanes(k) // more bytes in flight while other warps compute
+	}
+	return vectorLanes(k)
+}
+
+// vectorLanes returns how many elements of every operand fit a vector.
+func vectorLanes(k *plan.Kernel) int {
 	widest := 1
 	for _, in := range k.Inputs {
 		if in.Place != plan.Counted {
@@ -108,16 +117,16 @@ func needsWideIndex(k *plan.Kernel) bool {
 	return wide || k.Fold != nil && k.Fold.Parts*k.Fold.PartStride > limit
 }
 
-// vectorType returns the C type in which all lanes of o can be moved at once, or "" if there is none.
-func vectorType(k *plan.Kernel, o plan.Operand, lanes int) string {
+// vectorType returns the C type in which a run of o can be moved at once, or "" if there is none.
+func vectorType(k *plan.Kernel, o plan.Operand, width int) string {
 	last := len(k.Dims) - 1
-	if o.Place == plan.Counted || o.Strides[last] != 1 || o.Phase < 0 || (o.Phase+o.Offset)%lanes != 0 {
+	if o.Place == plan.Counted || o.Strides[last] != 1 || o.Phase < 0 || (o.Phase+o.Offset)%width != 0 {
 		return ""
 	}
 	for _, stride := range o.Strides[:last] {
-		if stride%lanes != 0 {
+		if stride%width != 0 {
 			return ""
 		}
 	}
-	return map[int]string{2: "u16", 4: "u32", 8: "uint2", 16: "uint4"}[lanes*o.Type.Size()]
+	return map[int]string{2: "u16", 4: "u32", 8: "uint2", 16: "uint4"}[width*o.Type.Size()]
 }

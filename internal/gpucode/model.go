@@ -13,11 +13,11 @@ import (
 
 // A model is what the templates know about a kernel.
 type model struct {
-	Threads, Lanes int
-	Last           int  // the axis along which the lanes lie
-	Wide           bool // indices have 64 bits
-	Spread         bool // lanes lie far apart, so that neighbouring threads touch neighbouring elements
-	Ragged         bool // some lanes lie past the end
+	Threads, Lanes, Width int
+	Last                  int  // the axis along which the lanes lie
+	Wide                  bool // indices have 64 bits
+	Long                  bool // arithmetic weighs as much as memory
+	Ragged                bool // some lanes lie past the end
 
 	Inputs, Outputs, Buffers []operand
 	KeptAxes, FoldedAxes     []coordinate
@@ -41,14 +41,14 @@ type operand struct {
 	Name             string
 	Type             dtype.Type
 	Index, LaneIndex string // of the first lane, and of lane l from there
-	Vector           string // the C type that moves all lanes at once, if one does
+	Vector           string // the C type that moves a run at once, if one does
 	Uniform          bool   // all lanes are the same element
 	Counted, Written bool
 }
 
 type coordinate struct {
-	Axis             int
-	Slowest, Vectors bool
+	Axis          int
+	Slowest, Runs bool
 }
 
 // A value is a scalar argument of an element type.
@@ -70,7 +70,10 @@ func (t *Target) describe(k *plan.Kernel) *model {
 		Fold: k.Fold, WordCount: len(k.Buffers()),
 	}
 	m.Ragged = k.Dims[m.Last]%m.Lanes != 0
-	m.Spread = k.Fold == nil && vectorType(k, k.Outputs[0], m.Lanes) == ""
+	m.Width, m.Long = vectorLanes(k), len(k.Code) > longCode
+	if k.Fold == nil && vectorType(k, k.Outputs[0], m.Width) == "" {
+		m.Width = 1 // or else each store would touch only part of every cache line
+	}
 	for i, s := range k.Scalars {
 		m.Values = append(m.Values, value{fmt.Sprint("s", i), s.Type, m.WordCount})
 		m.WordCount++
@@ -108,7 +111,7 @@ func (m *model) addNumber(name, cType string, n int) string {
 func (m *model) addFold(k *plan.Kernel, t teams, span int) {
 	f := k.Fold
 	m.Along, m.groups, m.Unroll = isFolded(k, m.Last), t.benches*t.parts, minTurns
-	if len(k.Code) > longCode {
+	if m.Long {
 		m.Unroll = 1
 	}
 	m.addNumber("span", "uidx", span)
@@ -133,7 +136,7 @@ func (m *model) addFold(k *plan.Kernel, t teams, span int) {
 func (m *model) addAxes(k *plan.Kernel) {
 	for axis := m.Last; axis >= 0; axis-- {
 		m.addNumber(fmt.Sprint("slots", axis), "uidx", slots(k, axis))
-		c := coordinate{Axis: axis, Vectors: axis == m.Last && !m.Spread}
+		c := coordinate{Axis: axis, Runs: axis == m.Last}
 		if isFolded(k, axis) {
 			m.FoldedAxes = append(m.FoldedAxes, c)
 		} else {
@@ -150,8 +153,8 @@ func (m *model) addAxes(k *plan.Kernel) {
 func (m *model) addOperand(k *plan.Kernel, o plan.Operand, name string, written bool) operand {
 	out := operand{Name: name, Type: o.Type, Written: written, Counted: o.Place == plan.Counted, LaneIndex: "0"}
 	parted := written && k.Fold != nil && k.Fold.Parts > 1
-	if !m.Spread && (!parted || k.Fold.PartStride%m.Lanes == 0) {
-		out.Vector = vectorType(k, o, m.Lanes)
+	if m.Width > 1 && (!parted || k.Fold.PartStride%m.Width == 0) {
+		out.Vector = vectorType(k, o, m.Width)
 	}
 
 	terms := []string{"0"}
@@ -161,12 +164,12 @@ func (m *model) addOperand(k *plan.Kernel, o plan.Operand, name string, written 
 		case axis == m.Last && stride == 0 && !written:
 			out.Uniform = true
 		case axis == m.Last && stride == 1:
-			terms, out.LaneIndex = append(terms, fmt.Sprint("i", axis)), "l * STEP"
+			terms, out.LaneIndex = append(terms, fmt.Sprint("i", axis)), "AT(l)"
 		default:
 			strideName := m.addNumber(fmt.Sprint(name, "_stride", axis), "idx", stride)
 			terms = append(terms, fmt.Sprintf("i%d * %s", axis, strideName))
 			if axis == m.Last {
-				out.LaneIndex = "l * STEP * " + strideName
+				out.LaneIndex = "AT(l) * " + strideName
 			}
 		}
 	}

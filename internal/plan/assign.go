@@ -21,11 +21,12 @@ type batch struct {
 func (p *planner) assign() []*Kernel {
 	var kernels, copies []*Kernel
 	batches := p.batches()
-	for i, b := range batches {
+	endangered := p.endangered(batches)
+	for _, b := range batches {
 		outputs := make([]Operand, len(b.dsts))
 		for j, dst := range b.dsts {
 			outputs[j] = p.window(dst)
-			if p.endangers(dst, batches[i:]) {
+			if endangered[dst] {
 				staged := p.newTemp(outputs[j].Type, outputs[j].Shape)
 				copies = append(copies, p.elementwise(reading(staged), outputs[j]))
 				outputs[j] = staged
@@ -86,22 +87,28 @@ func (p *planner) soleReduction(root int, shape []int) int {
 	return root
 }
 
-// endangers reports whether the first of batches, by writing dst, would change what it or a later one reads.
+// endangered reports for each destination whether writing it would change what its batch, or a later one, reads.
 // An elementwise kernel may overwrite an element that only the same point reads.
-func (p *planner) endangers(dst int, batches []*batch) bool {
-	out := p.window(dst)
-	for _, c := range p.clashes {
-		if c.dst != dst {
-			continue
+func (p *planner) endangered(batches []*batch) []bool {
+	// The last batch to write or read each window, counted from 1, and whether that one reads it other than as it lies.
+	last, shuffled := make([]int, len(p.Windows)), make([]bool, len(p.Windows))
+	for i, b := range batches {
+		for _, dst := range b.dsts {
+			last[dst] = i + 1
 		}
-		for i, b := range batches {
-			for _, in := range b.kernel.Inputs {
-				inPlace := i == 0 && b.reduction < 0 && c.same && in.Equal(out.Layout)
-				if in.Place == InWindow && in.Index == c.src && !inPlace {
-					return true
-				}
+		for _, in := range b.kernel.Inputs {
+			if in.Place == InWindow {
+				asItLies := b.reduction < 0 && in.Equal(p.window(in.Index).Layout)
+				shuffled[in.Index] = !asItLies || last[in.Index] == i+1 && shuffled[in.Index]
+				last[in.Index] = i + 1
 			}
 		}
 	}
-	return false
+	endangered := make([]bool, len(p.roots))
+	for _, c := range p.clashes {
+		if last[c.src] > last[c.dst] || last[c.src] == last[c.dst] && (!c.same || shuffled[c.src]) {
+			endangered[c.dst] = true
+		}
+	}
+	return endangered
 }

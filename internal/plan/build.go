@@ -14,7 +14,8 @@ const cheapSteps = 24
 
 type planner struct {
 	*Request
-	target Target
+	target  Target
+	largest int // the most distinct elements of any window
 
 	// For each entry:
 	stored []bool // other kernels read it from a temporary
@@ -32,6 +33,10 @@ func Build(r *Request, target Target) *Plan {
 		Request: r, target: target,
 		stored: make([]bool, n), needed: make([]bool, n), depth: make([]int, n), uses: make([]int, n),
 		tempBytes: make([]int, n),
+	}
+	for _, w := range r.Windows {
+		lo, hi := w.Span()
+		p.largest = max(p.largest, min(w.Size(), hi-lo+1))
 	}
 	p.survey()
 	last := p.assign()
@@ -88,13 +93,7 @@ func (p *planner) survey() {
 
 // storable reports whether an entry's temporary would be no larger than an array that the request has
 // anyway. An outer product that is only ever reduced may be far larger than the device's memory.
-func (p *planner) storable(i int) bool {
-	size := p.entries[i].Size()
-	return slices.ContainsFunc(p.Windows, func(w *graph.Node) bool {
-		lo, hi := w.Span()
-		return size <= min(w.Size(), hi-lo+1)
-	})
-}
+func (p *planner) storable(i int) bool { return p.entries[i].Size() <= p.largest }
 
 // fill returns the kernels that fill an entry's temporary.
 func (p *planner) fill(i int) []*Kernel {

@@ -9,9 +9,11 @@ import (
 )
 
 // The limits of one kernel, beside the size of its arguments. They keep it in registers and quick to compile.
+// They are stretched rather than store what is not storable.
 const (
 	maxSteps    = 256
 	maxOperands = 32
+	stretch     = 16
 )
 
 // A fuser gathers as much of an expression as fits into one kernel.
@@ -49,7 +51,7 @@ func (p *planner) fuse(shape []int, roots []int, outputs, self int) (k *Kernel, 
 			planner: p, kernel: &Kernel{Dims: shape}, values: map[visit]int{}, instrs: map[Instr]int{},
 			reserved: outputs + len(roots),
 		}
-		if !f.fits(0) && len(roots) > 1 {
+		if !f.fits(0, 1) && len(roots) > 1 {
 			return nil, true
 		}
 		for _, root := range roots {
@@ -66,8 +68,8 @@ func (p *planner) fuse(shape []int, roots []int, outputs, self int) (k *Kernel, 
 	}
 }
 
-// fits reports whether the kernel has room for that many more operands.
-func (f *fuser) fits(more int) bool {
+// fits reports whether the kernel has room for that many more operands, with its limits multiplied by a factor.
+func (f *fuser) fits(more, factor int) bool {
 	const geometry = 10 // words for a target's own use
 	rank := 0
 	for _, n := range f.kernel.Dims {
@@ -78,7 +80,7 @@ func (f *fuser) fits(more int) bool {
 	rank = min(rank+1, layout.MaxRank) // a fold over nothing adds an axis
 	operands := len(f.kernel.Inputs) + f.reserved + more
 	words := geometry + rank + len(f.kernel.Scalars) + operands*(2+rank)
-	return f.steps < maxSteps && operands <= maxOperands && words <= f.target.ArgumentWords()
+	return f.steps < factor*maxSteps && operands <= factor*maxOperands && words <= f.target.ArgumentWords()
 }
 
 // value returns the instruction that yields an entry seen through v.
@@ -93,7 +95,7 @@ func (f *fuser) value(i int, v *view) int {
 		at = f.scalar(Scalar{Type: e.Type, Index: -1, Value: e.Reduction.Empty})
 	case f.stored[i]:
 		at = f.load(f.temp(i), v)
-	case e.arity > 0 && !f.fits(e.arity):
+	case e.arity > 0 && !f.fits(e.arity, 1) && (f.storable(i) || !f.fits(e.arity, stretch)):
 		f.full = true
 		at = f.load(f.temp(i), v)
 	default:

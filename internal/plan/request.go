@@ -138,7 +138,7 @@ func (r *Request) enter(e entry) {
 		r.put(e.Reduction.ID, int(e.Axes))
 	case graph.Select:
 		r.putShape(e.Shape)
-		r.put(e.Selection.Start...)
+		r.putShape(e.Selection.Start)
 		r.put(e.Selection.Axis...)
 		r.put(e.Selection.Step...)
 	default:

@@ -18,3 +18,5 @@ typedef u8 b8;
 #define GROUP_ID blockIdx.x
 #define LOCAL_ID threadIdx.x
 #define BARRIER() __syncthreads()
+// Keeps the assembler from putting a load off until its first use, which would pay memory's latency twice.
+#define LOADS_ISSUED() __syncwarp()

@@ -21,3 +21,8 @@ typedef u8 b8;
 #define GROUP_ID get_group_id(0)
 #define LOCAL_ID get_local_id(0)
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#ifdef cl_nv_pragma_unroll
+#define LOADS_ISSUED() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+#else
+#define LOADS_ISSUED()
+#endif

@@ -1,0 +1,43 @@
+package opencl
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/gpuarray/gpuarray/internal/sigguard"
+)
+
+const contextPlatform = 0x1084
+
+// A sharedContext serves all opens of one device, as CUDA's primary context does. On a GPU a context takes
+// a large part of a second to make.
+type sharedContext struct {
+	mu     sync.Mutex
+	users  int
+	handle uintptr
+}
+
+func (c *sharedContext) retain(platform, id uintptr) (_ uintptr, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.users == 0 {
+		properties := [...]uintptr{contextPlatform, platform, 0}
+		sigguard.Do(func() {
+			c.handle, err = create(cl.createContext, uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&id)), 0, 0)
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	c.users++
+	return c.handle, nil
+}
+
+func (c *sharedContext) release() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.users--; c.users > 0 {
+		return nil
+	}
+	return call(cl.releaseContext, c.handle)
+}

@@ -68,7 +68,7 @@ func TestAReaderStaysInsideItsElementsAndItsScope(t *testing.T) {
 	x := vectorOf(t, testdev.Open(t, "strict"), 1, 2, 3)
 	var kept mapping.Reader[int]
 	err := x.MapRead(func(r mapping.Reader[int]) error {
-		kept = r
+		kept = r //gpuarray:ignore the test checks that it is empty afterwards
 		equal(t, "At", []int{r.At(0), r.At(-1), r.At(3)}, []int{1, 3, 0})
 		refused(t, r.CopyTo(make([]int, 2)), ga.ErrShape, "CopyTo")
 		return nil

@@ -142,6 +142,7 @@ func TestASliceKeptPastItsScopeFaults(t *testing.T) {
 	for _, storage := range []ga.Storage{ga.DeviceLocal, ga.SVM, ga.HostPointer, ga.MappedPinned, ga.Managed} {
 		x, err := ga.New[int32](dev, ga.Shape{10}, ga.Require(storage))
 		var kept []int32
+		//gpuarray:ignore the test wants the fault
 		err = errors.Join(err, x.Map(func(data []int32) error { kept = data; return nil }))
 		err = errors.Join(err, x.Map(func([]int32) error { // even while the same elements are mapped again
 			defer func() {

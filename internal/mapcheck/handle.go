@@ -1,0 +1,81 @@
+package mapcheck
+
+import (
+	"go/ast"
+	"go/types"
+	"iter"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+// A handling is what one mention of a *Mapping variable does with the map.
+type handling int
+
+const (
+	leavesOpen handling = iota
+	unmaps
+	handsOn // someone else may call Unmap
+)
+
+// handlings yields each mention of m in function, and what it does.
+func (s *source) handlings(function inspector.Cursor, m *types.Var) iter.Seq2[inspector.Cursor, handling] {
+	return func(yield func(inspector.Cursor, handling) bool) {
+		for at := range function.Preorder((*ast.Ident)(nil)) {
+			if s.info.Uses[at.Node().(*ast.Ident)] == m && !yield(at, s.handling(at.UnparenEnclosing())) {
+				return
+			}
+		}
+	}
+}
+
+func (s *source) handling(at inspector.Cursor) handling {
+	switch parent := at.Parent().Node().(type) {
+	case *ast.BinaryExpr:
+		return leavesOpen
+	case *ast.SelectorExpr:
+		if parent.Sel.Name == "Data" {
+			return leavesOpen
+		}
+		if at.Parent().ParentEdgeKind() == edge.CallExpr_Fun {
+			return unmaps
+		}
+	case *ast.AssignStmt:
+		if at.ParentEdgeKind() == edge.AssignStmt_Lhs || isBlank(parent.Lhs[at.ParentEdgeIndex()]) {
+			return leavesOpen
+		}
+	}
+	return handsOn
+}
+
+// endsWithin reports whether function itself unmaps m, and gives nobody else the chance.
+func (s *source) endsWithin(function inspector.Cursor, m *types.Var) bool {
+	ends := false
+	for at, does := range s.handlings(function, m) {
+		if does == handsOn || does == unmaps && mayRunLater(at, function) {
+			return false
+		}
+		ends = ends || does == unmaps
+	}
+	return ends
+}
+
+// mayRunLater reports whether at is in a goroutine, or in a closure that function does not call on the spot.
+func mayRunLater(at, function inspector.Cursor) bool {
+	for ; at != function; at = at.Parent() {
+		switch at.Node().(type) {
+		case *ast.GoStmt:
+			return true
+		case *ast.FuncLit:
+			if at.ParentEdgeKind() != edge.CallExpr_Fun {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isBlank(e ast.Expr) bool {
+	name, ok := ast.Unparen(e).(*ast.Ident)
+	return ok && name.Name == "_"
+}

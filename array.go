@@ -13,7 +13,7 @@ import (
 //
 // Its windows, expressions over them, queued work and open maps all keep the memory alive. It is taken back
 // once nothing reaches it, but Close is much sooner.
-type Array[T Element] struct{ whole *typed[T] }
+type Array[T Element] struct{ whole Tile[T] }
 
 func (*Array[T]) sealed() {}
 
@@ -35,7 +35,7 @@ func (a *Array[T]) Tile() Tile[T] {
 	if a == nil {
 		return Tile[T]{}
 	}
-	return Tile[T]{a.whole}
+	return a.whole
 }
 
 // View returns all of the array, read-only. See [Tile.View].

@@ -71,7 +71,7 @@ func create[T Element](
 	return arrayOf[T](n), nil
 }
 
-func arrayOf[T Element](n *graph.Node) *Array[T] { return &Array[T]{&typed[T]{node: n}} }
+func arrayOf[T Element](n *graph.Node) *Array[T] { return &Array[T]{tileOf[T](&window{Node: n})} }
 
 // keepUnless returns a new array, or closes it if filling it failed.
 func keepUnless(n *graph.Node, err error) (*graph.Node, error) {

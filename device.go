@@ -16,7 +16,7 @@ func (d *Device) core() (*engine.Device, error) {
 	if core := (*engine.Device)(d); core.IsOpened() {
 		return core, nil
 	}
-	return nil, errZero("device")
+	return nil, errs.Zero("device")
 }
 
 // Name returns the name that [OpenNamed] takes for this device, such as "cuda:0".
@@ -95,7 +95,7 @@ func (d *Device) Close() error {
 
 func checkContext(ctx context.Context) error {
 	if ctx == nil {
-		return errZero("context")
+		return errs.Zero("context")
 	}
 	return nil
 }

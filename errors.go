@@ -20,14 +20,11 @@ var (
 	ErrUnsupported = errs.ErrUnsupported
 	// ErrOutOfMemory is an allocation that failed even after all that could be freed was.
 	ErrOutOfMemory = errs.ErrOutOfMemory
+	// ErrSignature is a kernel or a symbol that a module lacks, or that has other types than Go says.
+	ErrSignature = errs.ErrSignature
 	// ErrDeviceFailed is a failure in queued work. Every later call that does work on that device returns it.
 	ErrDeviceFailed = errs.ErrDeviceFailed
 )
 
 // A DriverError is a driver call that failed, with its code and name. Use [errors.As] with a *DriverError.
 type DriverError = backend.Error
-
-// errZero is the error for a value that no function of this package made.
-func errZero(what string) error {
-	return errs.New(ErrClosed, "the %s is nil or zero: check the error from the call that should have made it", what)
-}

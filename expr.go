@@ -3,6 +3,7 @@ package gpuarray
 import (
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/handle"
 	"github.com/gpuarray/gpuarray/internal/layout"
 	"github.com/gpuarray/gpuarray/internal/op"
 )
@@ -18,21 +19,17 @@ type Operand[T Element] interface {
 // An Expr describes a computation. It is a small value that never changes, and keeps the arrays in it alive.
 // Those are read each time that it is evaluated, not when it is built. An Expr used twice within another is
 // computed once.
-type Expr[T Element] struct{ node *typedNode[T] }
+type Expr[T Element] handle.Expr[T]
 
-// typedNode marks a node with its element type, so that no conversion can change that.
-type typedNode[T Element] graph.Node
-
-func exprOf[T Element](n *graph.Node) Expr[T] { return Expr[T]{(*typedNode[T])(n)} }
+func exprOf[T Element](n *graph.Node) Expr[T] { return Expr[T](handle.ExprOf[T](n)) }
 
 // nodeOf returns x's node, which carries any mistake, for the named operation.
 func nodeOf[T Element](name string, x Operand[T]) *graph.Node {
+	var e Expr[T]
 	if x != nil {
-		if n := x.Expr().node; n != nil {
-			return (*graph.Node)(n)
-		}
+		e = x.Expr()
 	}
-	return graph.Fail(name, errZero("operand"))
+	return handle.Use(name, handle.Expr[T](e).Node())
 }
 
 func (Expr[T]) sealed() {}

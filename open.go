@@ -43,6 +43,16 @@ func StagingLimit(bytes int) DeviceOption {
 	})
 }
 
+// Checks makes a GPU report what would panic in a kernel or function that is written in Go, such as a bad index,
+// as the CPU always does. The launch then waits for the kernel, and the error names the Go file and line.
+// It is for tests and debugging: without it, those mistakes are undefined.
+func Checks() DeviceOption {
+	return deviceOption(func(c *engine.Config) error {
+		c.Checks = true
+		return nil
+	})
+}
+
 func checkLimit(name string, bytes int) error {
 	if bytes < 1 {
 		return errs.New(ErrUnsupported, "%s(%d) is not a positive number of bytes", name, bytes)
@@ -126,7 +136,7 @@ func named(name string) (b backend.Device, err error) {
 // OpenBackend makes a Device of a backend's own. The Device takes it over, and closes it, even on failure.
 func OpenBackend(b backend.Device, opts ...DeviceOption) (*Device, error) {
 	if b == nil {
-		return nil, errs.In("OpenBackend", errZero("backend"))
+		return nil, errs.In("OpenBackend", errs.Zero("backend"))
 	}
 	return open("OpenBackend", opts, func() (backend.Device, string, error) { return b, "the program supplied it", nil })
 }
@@ -139,7 +149,7 @@ func open(op string, opts []DeviceOption, find func() (b backend.Device, why str
 	config := engine.Config{Why: why}
 	for _, o := range opts {
 		if o == nil {
-			err = errZero("option")
+			err = errs.Zero("option")
 		} else {
 			err = o.configure(&config)
 		}

@@ -51,7 +51,7 @@ func gather(opts []Option, accepted topic) (options, error) {
 	var seen topic
 	for _, given := range opts {
 		if given == nil {
-			return all, errZero("option")
+			return all, errs.Zero("option")
 		}
 		o := given.option()
 		if o.topic&accepted == 0 {

@@ -28,7 +28,7 @@ func (q *Queue) core() (*engine.Queue, error) {
 	if core := (*engine.Queue)(q); core.Device() != nil {
 		return core, nil
 	}
-	return nil, errZero("queue")
+	return nil, errs.Zero("queue")
 }
 
 // Wait returns when all work so far on this queue is done. Cancelling the wait cancels no work.

@@ -27,7 +27,7 @@ func beginScope[T Element](op string, w *window, access backend.Access) (*scope.
 // is another to join it.
 func inScope[T Element](op string, w *window, access backend.Access, given bool, fn func(*scope.Open[T]) error) (err error) {
 	if !given {
-		return errs.In(op, errZero("function"))
+		return errs.In(op, errs.Zero("function"))
 	}
 	open, err := beginScope[T](op, w, access)
 	if err != nil {

@@ -32,7 +32,7 @@ func SetAll(as ...Assignment) error {
 			return err
 		}
 	}
-	return errs.In("SetAll", engine.DeviceOf(checked[0].Dst).Assign(context.Background(), as[0].dst.queue, checked))
+	return errs.In("SetAll", engine.DeviceOf(checked[0].Dst).Assign(context.Background(), as[0].dst.Queue, checked))
 }
 
 func set(op string, dst *window, src *graph.Node) error {
@@ -42,9 +42,9 @@ func set(op string, dst *window, src *graph.Node) error {
 	}
 	d := engine.DeviceOf(a.Dst)
 	if src.Kind == graph.Window && engine.DeviceOf(src) != d {
-		return errs.In(op, engine.CopyAcross(context.Background(), dst.queue, a.Dst, src))
+		return errs.In(op, engine.CopyAcross(context.Background(), dst.Queue, a.Dst, src))
 	}
-	return errs.In(op, d.Assign(context.Background(), dst.queue, []plan.Assignment{a}))
+	return errs.In(op, d.Assign(context.Background(), dst.Queue, []plan.Assignment{a}))
 }
 
 func (a Assignment) check(op string) (plan.Assignment, error) {

@@ -6,21 +6,22 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/handle"
 	"github.com/gpuarray/gpuarray/mapping"
 )
 
 // A Tile is a writable window on an array, and has every method of a [View]. It is a small value that keeps the
 // array's memory alive. Tiles that share no element never conflict.
-type Tile[T Element] struct{ writable *typed[T] }
+type Tile[T Element] handle.Tile[T]
 
-func tileOf[T Element](w *window) Tile[T] { return Tile[T]{(*typed[T])(w)} }
+func tileOf[T Element](w *window) Tile[T] { return Tile[T](handle.TileOf[T]((*handle.Window)(w))) }
 
-func (t Tile[T]) window() *window { return (*window)(t.writable) }
+func (t Tile[T]) window() *window { return (*window)(handle.Tile[T](t).Window()) }
 
 func (Tile[T]) sealed() {}
 
 // View returns the same window, read-only.
-func (t Tile[T]) View() View[T] { return View[T]{t.writable} }
+func (t Tile[T]) View() View[T] { return viewOf[T](t.window()) }
 
 // On returns the same window, to be written on another queue of its device. Windows cut from it keep that queue.
 func (t Tile[T]) On(q *Queue) Tile[T] { return tileOf[T](t.window().on(q)) }

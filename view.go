@@ -6,17 +6,18 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/handle"
 	"github.com/gpuarray/gpuarray/internal/scope"
 	"github.com/gpuarray/gpuarray/mapping"
 )
 
 // A View is a read-only window on an array. It is a small value that keeps the array's memory alive, and sees
 // whatever is later written there.
-type View[T Element] struct{ readable *typed[T] }
+type View[T Element] handle.View[T]
 
-func viewOf[T Element](w *window) View[T] { return View[T]{(*typed[T])(w)} }
+func viewOf[T Element](w *window) View[T] { return View[T](handle.ViewOf[T]((*handle.Window)(w))) }
 
-func (v View[T]) window() *window { return (*window)(v.readable) }
+func (v View[T]) window() *window { return (*window)(handle.View[T](v).Window()) }
 
 func (View[T]) sealed() {}
 

@@ -9,29 +9,22 @@ import (
 	"github.com/gpuarray/gpuarray/internal/engine"
 	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/handle"
 	"github.com/gpuarray/gpuarray/internal/layout"
 )
 
-// A window is what an Array, a Tile and a View point to. It never changes. A nil window is that of a nil or
-// zero value, and every method takes one.
-type window struct {
-	node   *graph.Node   // a Window or a Mistake
-	origin []int         // nil if it was not cut from another
-	queue  *engine.Queue // set by On
-}
-
-// typed marks a window with its element type, so that no conversion can change that.
-type typed[T Element] window
+// A nil window is that of a nil or zero value, and every method takes one.
+type window handle.Window
 
 // use returns the window's node, which carries any mistake, for the named operation.
 func (w *window) use(op string) *graph.Node {
 	if w == nil {
-		return graph.Fail(op, errZero("array"))
+		return graph.Fail(op, errs.Zero("array"))
 	}
-	return w.node
+	return w.Node
 }
 
-func mistaken(op string, err error) *window { return &window{node: graph.Fail(op, err)} }
+func mistaken(op string, err error) *window { return &window{Node: graph.Fail(op, err)} }
 
 func (w *window) shape() Shape { return shapeOf(w.use("Shape")) }
 
@@ -41,28 +34,28 @@ func (w *window) expr() *graph.Node {
 	if w == nil {
 		return nil // whoever uses it knows which operation to blame
 	}
-	return w.node
+	return w.Node
 }
 
 func (w *window) device() *Device { return (*Device)(engine.DeviceOf(w.use("Device"))) }
 
 func (w *window) start() []int {
-	if w == nil || w.origin == nil {
+	if w == nil || w.Origin == nil {
 		return make([]int, len(w.use("Origin").Shape))
 	}
-	return slices.Clone(w.origin)
+	return slices.Clone(w.Origin)
 }
 
 // derive returns the window on a node made from w's.
 func (w *window) derive(n *graph.Node) *window {
 	if n.Err != nil {
-		return &window{node: n}
+		return &window{Node: n}
 	}
-	return &window{n, w.origin, w.queue}
+	return &window{n, w.Origin, w.Queue}
 }
 
 func (w *window) cut(s layout.Selection) *window {
-	return &window{graph.NewSelect(w.node, s), s.Start, w.queue}
+	return &window{graph.NewSelect(w.Node, s), s.Start, w.Queue}
 }
 
 func (w *window) slice(ix []Index) *window {
@@ -82,7 +75,7 @@ func (w *window) reshape(dims []int) *window {
 	if n.Kind == graph.Reshape {
 		return mistaken("Reshape", errs.New(ErrShape,
 			"shape %s with strides %s cannot become %s without a copy: reshape its Expr, or Eval it first",
-			Shape(w.node.Shape), Shape(w.node.Strides), Shape(n.Shape)))
+			Shape(w.Node.Shape), Shape(w.Node.Strides), Shape(n.Shape)))
 	}
 	return w.derive(n)
 }
@@ -103,7 +96,7 @@ func (w *window) on(q *Queue) *window {
 	if err != nil {
 		return mistaken("On", err)
 	}
-	return &window{n, w.origin, core}
+	return &window{n, w.Origin, core}
 }
 
 func (w *window) tiles(dims []int) iter.Seq[*window] {

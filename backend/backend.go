@@ -33,9 +33,11 @@ type Info struct {
 	MaxAlloc int // the bytes of the largest Buffer
 	Float64  bool
 
-	Units            int // processors that each run whole groups
-	MaxGroup         int // threads in a group
-	MaxArgumentBytes int // of one launch, counting 8 for a Buffer
+	Units            int  // processors that each run whole groups
+	MaxGroup         int  // threads in a group
+	MaxShared        int  // bytes of a group's own memory
+	MaxArgumentBytes int  // of one launch, counting 8 for a Buffer
+	ArgumentOffsets  bool // an Arg may start anywhere in its Buffer
 
 	Storages       []Storage // those it offers beside DeviceLocal
 	Integrated     bool      // host and device use the same physical memory

@@ -14,6 +14,8 @@ var (
 	ErrDeviceFailed = errs.ErrDeviceFailed
 	// ErrUnsupported means that a driver, a device or an ability is missing.
 	ErrUnsupported = errs.ErrUnsupported
+	// ErrSignature means that a Library lacks a name.
+	ErrSignature = errs.ErrSignature
 )
 
 // An Error is a driver call that failed.

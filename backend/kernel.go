@@ -14,9 +14,17 @@ type Module interface {
 	Close() error
 }
 
-// A Kernel is what a Queue launches: one from a Module of the same device, or a Func.
+// A Kernel is what a Queue launches: one from a Module or a Library of the same device, or a Func.
 type Kernel interface {
 	Name() string
+	Limits() Limits
+}
+
+// Limits are what one kernel asks of its launches, beyond the device's Info. Zero stands for nothing.
+type Limits struct {
+	Threads int  // that a group can surely have
+	Group   Dims // the only shape of group that it takes
+	Shared  int  // bytes of group memory that it declares itself
 }
 
 // A Func is a kernel written in Go. It is called once for each group, on several goroutines, with the bytes
@@ -26,15 +34,32 @@ type Func func(group int, args [][]byte)
 // Name implements [Kernel].
 func (Func) Name() string { return "a Go kernel" }
 
+// Limits implements [Kernel].
+func (Func) Limits() Limits { return Limits{} }
+
+// Dims are lengths along the axes x, y and z. Neighbouring threads differ in x.
+type Dims [3]int
+
+// Size returns their product.
+func (d Dims) Size() int { return d[0] * d[1] * d[2] }
+
 // A Grid is the size of a launch.
 type Grid struct {
-	Groups  int
-	Threads int // in each group; a Func has no use for it
+	Groups  Dims // a Func numbers them as if they were in a line
+	Threads Dims // in each group; a Func has no use for them
+	Shared  int  // bytes of memory for each group, beyond what the kernel declares
 }
 
-// An Arg is one argument of a kernel: a Buffer or, if that is nil, the bytes of a Value.
+// Line returns a Grid with one axis.
+func Line(groups, threads int) Grid {
+	return Grid{Groups: Dims{groups, 1, 1}, Threads: Dims{threads, 1, 1}}
+}
+
+// An Arg is one argument of a kernel: a Buffer, or else the bytes of a Value. With neither, it is OpenCL's
+// pointer to the Grid's Shared bytes.
 type Arg struct {
 	Buffer  Buffer
+	Offset  int  // into the Buffer, in bytes; 0 unless the device's Info has ArgumentOffsets
 	Written bool // the kernel may write the Buffer
 	Value   []byte
 }

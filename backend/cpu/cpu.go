@@ -23,6 +23,7 @@ func (*device) Info() backend.Info {
 	return backend.Info{
 		Name: "cpu", Model: fmt.Sprintf("%d %s cores", cores, runtime.GOARCH), Language: backend.Go,
 		Memory: pages.Usable(), MaxAlloc: pages.Usable(), Float64: true, Units: cores,
+		MaxGroup: 1024, MaxShared: 1 << 20, MaxArgumentBytes: 4096,
 		Storages:   []backend.Storage{backend.HostPointer, backend.SubBuffer},
 		Integrated: true, Alignment: 64,
 	}

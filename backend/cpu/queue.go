@@ -74,7 +74,7 @@ func (q *queue) Read(dst []byte, src backend.Buffer, offset int) error {
 func (q *queue) Zero(dst backend.Buffer, size int) error {
 	const share = 1 << 20
 	zero := backend.Func(func(group int, args [][]byte) { clear(args[0][group*share : min((group+1)*share, size)]) })
-	return q.Launch(zero, backend.Grid{Groups: (size + share - 1) / share}, []backend.Arg{{Buffer: dst}})
+	return q.Launch(zero, backend.Line((size+share-1)/share, 1), []backend.Arg{{Buffer: dst}})
 }
 
 func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
@@ -87,7 +87,7 @@ func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) 
 		}
 	}
 	f := k.(backend.Func)
-	return q.add(func() error { return parallel.Run(f, grid.Groups, bytes) })
+	return q.add(func() error { return parallel.Run(f, grid.Groups.Size(), bytes) })
 }
 
 func (q *queue) Mark() (backend.Event, error) {

@@ -19,6 +19,7 @@ import (
 // Values of CUdevice_attribute.
 const (
 	attrMaxThreadsPerBlock = 1
+	attrMaxShared          = 8
 	attrClockRate          = 13
 	attrMultiprocessors    = 16
 	attrIntegrated         = 18
@@ -27,6 +28,7 @@ const (
 	attrMinor              = 76
 	attrManagedMemory      = 83
 	attrConcurrentManaged  = 89
+	attrMaxSharedOptIn     = 97
 	attrHostRegister       = 99
 )
 
@@ -127,6 +129,7 @@ func (d *device) describe(index, sm int) error {
 		Name: fmt.Sprint("cuda:", index), Model: dl.GoString(name[:]), GPU: true, Language: backend.CUDA,
 		Memory: int(memory), MaxAlloc: int(memory), Float64: true,
 		Units: d.attribute(attrMultiprocessors), MaxGroup: d.attribute(attrMaxThreadsPerBlock), MaxArgumentBytes: 4096,
+		MaxShared: max(d.attribute(attrMaxShared), d.attribute(attrMaxSharedOptIn)), ArgumentOffsets: true,
 		Storages: []backend.Storage{backend.SubBuffer}, Alignment: 256,
 		Integrated: integrated, PinnedUncached: integrated && sm < 72, // I/O coherence came with Xavier
 	}

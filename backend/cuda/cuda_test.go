@@ -63,7 +63,7 @@ func TestARuinedContextFailsTheDevice(t *testing.T) {
 	check(t, err)
 	q, err := driver.NewQueue()
 	check(t, err)
-	check(t, q.Launch(stop, backend.Grid{Groups: 1, Threads: 1}, nil))
+	check(t, q.Launch(stop, backend.Line(1, 1), nil))
 	if err := q.Close(); !errors.Is(err, backend.ErrDeviceFailed) {
 		t.Fatalf("the kernel's own queue gave %v", err)
 	}

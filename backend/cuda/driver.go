@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -20,11 +21,14 @@ var cu struct {
 	memAlloc, memAllocManaged, memFree, memGetInfo, memGetAddressRange, pointerGetAttribute dl.Proc
 	memHostAlloc, memFreeHost, memHostRegister, memHostUnregister                           dl.Proc
 	memHostGetDevicePointer, memHostGetFlags                                                dl.Proc
-	memcpyHtoD, memcpyDtoH, memsetD8                                                        dl.Proc
+	memcpyHtoD, memcpyDtoH, memcpyDtoD, memsetD8                                            dl.Proc
 
 	streamCreate, streamDestroy, streamSynchronize, streamWaitEvent, streamAttachMem dl.Proc
 	eventCreate, eventDestroy, eventRecord, eventQuery, eventSynchronize             dl.Proc
-	moduleLoadData, moduleUnload, moduleGetFunction, launchKernel                    dl.Proc
+	moduleLoadData, moduleUnload, moduleGetFunction, moduleGetGlobal                 dl.Proc
+	funcGetAttribute, funcSetAttribute, launchKernel                                 dl.Proc
+
+	funcGetParamInfo dl.Proc // missing before CUDA 12.4
 }
 
 // load finds the driver and starts it. Each symbol is named with its version, as cuda.h would by a macro.
@@ -49,15 +53,18 @@ var load = sync.OnceValue(func() error {
 		"cuMemHostAlloc":        &cu.memHostAlloc, "cuMemFreeHost": &cu.memFreeHost,
 		"cuMemHostRegister_v2": &cu.memHostRegister, "cuMemHostUnregister": &cu.memHostUnregister,
 		"cuMemHostGetDevicePointer_v2": &cu.memHostGetDevicePointer, "cuMemHostGetFlags": &cu.memHostGetFlags,
-		"cuMemcpyHtoDAsync_v2": &cu.memcpyHtoD, "cuMemcpyDtoHAsync_v2": &cu.memcpyDtoH, "cuMemsetD8Async": &cu.memsetD8,
+		"cuMemcpyHtoDAsync_v2": &cu.memcpyHtoD, "cuMemcpyDtoHAsync_v2": &cu.memcpyDtoH,
+		"cuMemcpyDtoDAsync_v2": &cu.memcpyDtoD, "cuMemsetD8Async": &cu.memsetD8,
 
 		"cuStreamCreate": &cu.streamCreate, "cuStreamDestroy_v2": &cu.streamDestroy,
 		"cuStreamSynchronize": &cu.streamSynchronize, "cuStreamWaitEvent": &cu.streamWaitEvent,
 		"cuStreamAttachMemAsync": &cu.streamAttachMem,
 		"cuEventCreate":          &cu.eventCreate, "cuEventDestroy_v2": &cu.eventDestroy, "cuEventRecord": &cu.eventRecord,
 		"cuEventQuery": &cu.eventQuery, "cuEventSynchronize": &cu.eventSynchronize,
-		"cuModuleLoadData": &cu.moduleLoadData, "cuModuleUnload": &cu.moduleUnload,
-		"cuModuleGetFunction": &cu.moduleGetFunction, "cuLaunchKernel": &cu.launchKernel,
+		"cuModuleLoadDataEx": &cu.moduleLoadData, "cuModuleUnload": &cu.moduleUnload,
+		"cuModuleGetFunction": &cu.moduleGetFunction, "cuModuleGetGlobal_v2": &cu.moduleGetGlobal,
+		"cuFuncGetAttribute": &cu.funcGetAttribute, "cuFuncSetAttribute": &cu.funcSetAttribute,
+		"cuLaunchKernel": &cu.launchKernel,
 	})
 	if err != nil {
 		return err
@@ -65,6 +72,7 @@ var load = sync.OnceValue(func() error {
 	if release := lib.Find("cuDevicePrimaryCtxRelease_v2"); !release.Missing() { // since CUDA 11
 		cu.primaryCtxRelease = release
 	}
+	cu.funcGetParamInfo = lib.Find("cuFuncGetParamInfo")
 	if err := call(cu.init, 0); err != nil {
 		return errs.New(errs.ErrUnsupported, "NVIDIA's driver did not start: %w", err)
 	}
@@ -73,8 +81,10 @@ var load = sync.OnceValue(func() error {
 
 // The results that mean something to the caller.
 const (
-	errorOutOfMemory = 2
-	errorNotReady    = 600
+	errorInvalidValue = 1
+	errorOutOfMemory  = 2
+	errorNotFound     = 500
+	errorNotReady     = 600
 )
 
 // ruinous reports whether a result leaves the context unusable. Those show up in unrelated calls.
@@ -96,6 +106,11 @@ func check(p dl.Proc, result uintptr) error {
 		err.Kind = backend.ErrDeviceFailed
 	}
 	return err
+}
+
+func hasCode(err error, code int) bool {
+	failure, ok := errors.AsType[*backend.Error](err)
+	return ok && failure.Code == code
 }
 
 // call calls a function that needs no context.

@@ -3,11 +3,25 @@ package cuda
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/dl"
+	"github.com/gpuarray/gpuarray/internal/pages"
+)
+
+const (
+	funcMaxThreads       = 0
+	funcStaticShared     = 1
+	funcMaxDynamicShared = 8
+
+	jitErrorLog     = 5
+	jitErrorLogSize = 6
+
+	// plainShared is the bytes of group memory that a kernel may have without asking.
+	plainShared = 48 << 10
 )
 
 type module struct {
@@ -16,29 +30,77 @@ type module struct {
 }
 
 type kernel struct {
+	dev      *device
 	name     string
 	function uintptr
-	accepted atomic.Int64 // the group size with which the driver last launched it
+	limits   backend.Limits
+
+	accepted atomic.Int64 // the groupKey with which the driver last launched it
+	optedIn  atomic.Bool  // to all the group memory that the device has
 }
 
-func (k *kernel) Name() string { return k.name }
+func (k *kernel) Name() string           { return k.name }
+func (k *kernel) Limits() backend.Limits { return k.limits }
+
+// allow lets launches have that many bytes of dynamic group memory.
+func (k *kernel) allow(shared int) error {
+	if k.limits.Shared+shared <= plainShared || k.optedIn.Load() {
+		return nil
+	}
+	err := k.dev.call(cu.funcSetAttribute, k.function, funcMaxDynamicShared, uintptr(k.dev.info.MaxShared-k.limits.Shared))
+	k.optedIn.Store(err == nil)
+	return err
+}
 
 func (d *device) Compile(source string) (backend.Module, error) {
 	image, err := d.compiler.Compile(source)
 	if err != nil {
 		return nil, err
 	}
-	m := &module{dev: d}
-	if err := d.call(cu.moduleLoadData, uintptr(unsafe.Pointer(&m.handle)), uintptr(unsafe.Pointer(&image[0]))); err != nil {
+	m, err := d.loadImage(image)
+	if err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
+// loadImage takes a CUBIN, or PTX that ends in a NUL.
+func (d *device) loadImage(image []byte) (*module, error) {
+	log := make([]byte, 8<<10)
+	var pinner runtime.Pinner
+	pinner.Pin(&log[0])
+	defer pinner.Unpin()
+	options, values := [...]int32{jitErrorLog, jitErrorLogSize}, [...]uintptr{pages.Address(log), uintptr(len(log) - 1)}
+
+	m := &module{dev: d}
+	err := d.call(cu.moduleLoadData, uintptr(unsafe.Pointer(&m.handle)), uintptr(unsafe.Pointer(&image[0])),
+		uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
+	if text := dl.GoString(log); err != nil && text != "" {
+		err = fmt.Errorf("%w\n%s", err, text)
+	}
+	return m, err
+}
+
 func (m *module) Kernel(name string) (backend.Kernel, error) {
-	k := &kernel{name: name}
-	err := m.dev.call(cu.moduleGetFunction,
-		uintptr(unsafe.Pointer(&k.function)), m.handle, uintptr(unsafe.Pointer(dl.CString(name))))
+	k, err := m.kernel(name)
+	if err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+func (m *module) kernel(name string) (*kernel, error) {
+	d := m.dev
+	k := &kernel{dev: d, name: name}
+	err := d.call(cu.moduleGetFunction, uintptr(unsafe.Pointer(&k.function)), m.handle, uintptr(unsafe.Pointer(dl.CString(name))))
+	attribute := func(which uintptr) int {
+		var value int32
+		if err == nil {
+			err = d.call(cu.funcGetAttribute, uintptr(unsafe.Pointer(&value)), which, k.function)
+		}
+		return int(value)
+	}
+	k.limits = backend.Limits{Threads: attribute(funcMaxThreads), Shared: attribute(funcStaticShared)}
 	if err != nil {
 		return nil, fmt.Errorf("kernel %q: %w", name, err)
 	}

@@ -61,9 +61,16 @@ func (q *queue) Zero(dst backend.Buffer, size int) error {
 	return q.call(cu.memsetD8, pointerOf(dst), 0, uintptr(size), q.stream)
 }
 
+func (q *queue) Copy(dst, src backend.Buffer, size int) error {
+	return q.call(cu.memcpyDtoD, pointerOf(dst), pointerOf(src), uintptr(size), q.stream)
+}
+
 func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
-	if grid.Groups > math.MaxInt32 {
-		return errs.New(errs.ErrUnsupported, "%d groups are more than one launch can have", grid.Groups)
+	if grid.Groups[0] > math.MaxInt32 {
+		return errs.New(errs.ErrUnsupported, "%d groups are more than one launch can have", grid.Groups[0])
+	}
+	if err := k.(*kernel).allow(grid.Shared); err != nil {
+		return err
 	}
 	l := q.relay.next()
 	l.kernel, l.grid, l.words, l.params = k.(*kernel), grid, l.words[:0], l.params[:0]
@@ -71,7 +78,7 @@ func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) 
 		at := len(l.words)
 		l.params = append(l.params, uintptr(at))
 		if arg.Buffer != nil {
-			l.words = append(l.words, uint64(pointerOf(arg.Buffer)))
+			l.words = append(l.words, uint64(pointerOf(arg.Buffer))+uint64(arg.Offset))
 		} else {
 			l.words = append(l.words, make([]uint64, (len(arg.Value)+7)/8)...)
 			copy(dtype.Bytes(l.words[at:]), arg.Value)
@@ -80,16 +87,25 @@ func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) 
 	for i, at := range l.params {
 		l.params[i] = pages.Address(dtype.Bytes(l.words)) + 8*at
 	}
-	return q.relay.send(l.kernel.accepted.Load() == int64(grid.Threads))
+	return q.relay.send(l.kernel.accepted.Load() == groupKey(grid))
+}
+
+// groupKey sums up all that the driver might refuse a launch for.
+func groupKey(grid backend.Grid) int64 {
+	const bits = 11 // a group has at most 1,024 threads
+	t := grid.Threads
+	return int64(grid.Shared)<<(3*bits) | int64(t[2])<<(2*bits) | int64(t[1])<<bits | int64(t[0])
 }
 
 // issue expects the context to be bound.
 func (q *queue) issue(l *launch) error {
-	result := cu.launchKernel.Quick(l.kernel.function, uintptr(l.grid.Groups), 1, 1, uintptr(l.grid.Threads), 1, 1,
-		0, q.stream, uintptr(unsafe.Pointer(unsafe.SliceData(l.params))), 0)
+	groups, threads := l.grid.Groups, l.grid.Threads
+	result := cu.launchKernel.Quick(l.kernel.function, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]),
+		uintptr(threads[0]), uintptr(threads[1]), uintptr(threads[2]), uintptr(l.grid.Shared),
+		q.stream, uintptr(unsafe.Pointer(unsafe.SliceData(l.params))), 0)
 	err := check(cu.launchKernel, result)
-	if threads := int64(l.grid.Threads); err == nil && l.kernel.accepted.Load() != threads {
-		l.kernel.accepted.Store(threads)
+	if key := groupKey(l.grid); err == nil && l.kernel.accepted.Load() != key {
+		l.kernel.accepted.Store(key)
 	}
 	return err
 }

@@ -17,15 +17,15 @@ func numbered(t *testing.T, refused int) (r *relay, send func(n int, safe bool) 
 	r, issued = new(relay), new([]int)
 	t.Cleanup(func() { r.stop(); runtime.GOMAXPROCS(cores) })
 	r.init(func(f func()) error { f(); return nil }, func(l *launch) error {
-		if l.grid.Groups == refused {
+		if l.grid.Groups[0] == refused {
 			return errors.New("refused")
 		}
-		*issued = append(*issued, l.grid.Groups)
+		*issued = append(*issued, l.grid.Groups[0])
 		return nil
 	})
 	return r, func(n int, safe bool) error {
 		r.streak, r.last = burstLength, time.Now().Add(time.Hour) // a burst, however slow this machine is
-		r.next().grid.Groups = n
+		r.next().grid.Groups[0] = n
 		return r.send(safe)
 	}, issued
 }

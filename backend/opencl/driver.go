@@ -23,6 +23,7 @@ var cl struct {
 
 	createProgram, buildProgram, getBuildInfo, releaseProgram dl.Proc
 	createKernel, setKernelArg, launch, releaseKernel         dl.Proc
+	getKernelInfo, getKernelArgInfo, getKernelGroupInfo       dl.Proc
 
 	// A loader for OpenCL 1.2 lacks these.
 	hasSVM                                                                 bool
@@ -62,6 +63,8 @@ var load = sync.OnceValue(func() error {
 		"clGetProgramBuildInfo": &cl.getBuildInfo, "clReleaseProgram": &cl.releaseProgram,
 		"clCreateKernel": &cl.createKernel, "clSetKernelArg": &cl.setKernelArg,
 		"clEnqueueNDRangeKernel": &cl.launch, "clReleaseKernel": &cl.releaseKernel,
+		"clGetKernelInfo": &cl.getKernelInfo, "clGetKernelArgInfo": &cl.getKernelArgInfo,
+		"clGetKernelWorkGroupInfo": &cl.getKernelGroupInfo,
 	})
 })
 
@@ -72,6 +75,7 @@ const (
 	outOfHostMemory   = -6
 	earlierWorkFailed = -14
 	invalidQueue      = -36
+	invalidKernelName = -46
 	nvidiaBadAccess   = -9999
 )
 
@@ -142,6 +146,12 @@ func create(p dl.Proc, args ...uintptr) (uintptr, error) {
 // query returns a fixed-size answer from one of the clGet...Info functions.
 func query[T int32 | uint32 | uint64 | uintptr](p dl.Proc, object, which uintptr) (value T, err error) {
 	err = call(p, object, which, unsafe.Sizeof(value), uintptr(unsafe.Pointer(&value)), 0)
+	return value, err
+}
+
+// queryOf is query for the functions that ask about a part of an object, or an object on a device.
+func queryOf[T uint32 | uint64 | uintptr | [3]uintptr](p dl.Proc, object, part, which uintptr) (value T, err error) {
+	err = call(p, object, part, which, unsafe.Sizeof(value), uintptr(unsafe.Pointer(&value)), 0)
 	return value, err
 }
 

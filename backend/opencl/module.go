@@ -13,9 +13,16 @@ import (
 	"github.com/gpuarray/gpuarray/internal/sigguard"
 )
 
-const buildLog = 0x1183
+const (
+	buildLog = 0x1183
+
+	kernelMaxGroup      = 0x11b0
+	kernelRequiredGroup = 0x11b1
+	kernelLocalMemory   = 0x11b2
+)
 
 type module struct {
+	dev     *device
 	program uintptr
 
 	mu      sync.Mutex
@@ -23,25 +30,49 @@ type module struct {
 }
 
 func (d *device) Compile(source string) (backend.Module, error) {
+	m, err := d.build(source, d.options)
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (d *device) build(source, options string) (*module, error) {
 	text := dl.CString(source)
 	program, err := create(cl.createProgram, d.context, 1, uintptr(unsafe.Pointer(&text)), 0)
 	if err != nil {
 		return nil, err
 	}
 	sigguard.Do(func() {
-		err = call(cl.buildProgram, program, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(dl.CString(d.options))), 0, 0)
+		err = call(cl.buildProgram, program, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(dl.CString(options))), 0, 0)
 	})
 	if err != nil {
 		err = fmt.Errorf("%w\n%s", err, queryText(cl.getBuildInfo, program, d.id, buildLog))
 		return nil, errors.Join(err, call(cl.releaseProgram, program))
 	}
-	return &module{program: program}, nil
+	return &module{dev: d, program: program}, nil
 }
 
 func (m *module) Kernel(name string) (backend.Kernel, error) {
+	k, err := m.kernel(name)
+	if err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+func (m *module) kernel(name string) (*kernel, error) {
 	k := &kernel{name: name, program: m.program, objects: map[string]uintptr{}}
-	if _, err := k.object(nil); err != nil {
+	object, err := k.object(nil)
+	if err != nil {
 		return nil, fmt.Errorf("kernel %q: %w", name, err)
+	}
+	// A limit that the driver does not tell is left for it to enforce.
+	threads, _ := queryOf[uintptr](cl.getKernelGroupInfo, object, m.dev.id, kernelMaxGroup)
+	group, _ := queryOf[[3]uintptr](cl.getKernelGroupInfo, object, m.dev.id, kernelRequiredGroup)
+	shared, _ := queryOf[uint64](cl.getKernelGroupInfo, object, m.dev.id, kernelLocalMemory)
+	k.limits = backend.Limits{
+		Threads: int(threads), Group: backend.Dims{int(group[0]), int(group[1]), int(group[2])}, Shared: int(shared),
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -62,12 +93,14 @@ func (m *module) Close() error {
 type kernel struct {
 	name    string
 	program uintptr
+	limits  backend.Limits
 
 	mu      sync.Mutex // from the first argument to the launch
 	objects map[string]uintptr
 }
 
-func (k *kernel) Name() string { return k.name }
+func (k *kernel) Name() string           { return k.name }
+func (k *kernel) Limits() backend.Limits { return k.limits }
 
 func (k *kernel) object(args []backend.Arg) (uintptr, error) {
 	const most = 16
@@ -101,14 +134,17 @@ func (k *kernel) releaseObjects() error {
 	return errors.Join(failures...)
 }
 
-func (k *kernel) launch(q *queue, args []backend.Arg) error {
+func (k *kernel) launch(q *queue, shared int, args []backend.Arg) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	object, err := k.object(args)
 	for i := 0; i < len(args) && err == nil; i++ {
-		if arg := args[i]; arg.Buffer != nil {
+		switch arg := args[i]; {
+		case arg.Buffer != nil:
 			err = arg.Buffer.(memory).bind(object, i)
-		} else { // the value is on the heap, having come through an interface
+		case arg.Value == nil:
+			err = check(cl.setKernelArg, int32(cl.setKernelArg.Quick(object, uintptr(i), uintptr(max(shared, 1)), 0)))
+		default: // the value is on the heap, having come through an interface
 			result := cl.setKernelArg.Quick(object, uintptr(i), uintptr(len(arg.Value)), pages.Address(arg.Value))
 			err = check(cl.setKernelArg, int32(result))
 		}
@@ -117,7 +153,11 @@ func (k *kernel) launch(q *queue, args []backend.Arg) error {
 	if err != nil {
 		return err
 	}
-	result := cl.launch.Quick(q.handle, object, 1, 0,
+	axes := uintptr(len(q.global))
+	for axes > 1 && q.global[axes-1] == 1 {
+		axes--
+	}
+	result := cl.launch.Quick(q.handle, object, axes, 0,
 		uintptr(unsafe.Pointer(&q.global)), uintptr(unsafe.Pointer(&q.local)), 0, 0, 0)
 	return check(cl.launch, int32(result))
 }

@@ -30,6 +30,7 @@ const (
 	deviceAlignBits   = 0x1019
 	deviceSingleFP    = 0x101b
 	deviceMemory      = 0x101f
+	deviceLocalMemory = 0x1023
 	deviceAvailable   = 0x1027
 	deviceHasCompiler = 0x1028
 	deviceName        = 0x102b
@@ -104,10 +105,10 @@ func describe(platform, id uintptr, index int) listing {
 		Memory: number[uint64](id, deviceMemory), MaxAlloc: number[uint64](id, deviceMaxAlloc),
 		Float64: number[uint64](id, deviceDoubleFP) != 0,
 		Units:   number[uint32](id, deviceUnits), MaxGroup: number[uintptr](id, deviceMaxGroup),
-		MaxArgumentBytes: number[uintptr](id, deviceMaxArgs),
-		Storages:         []backend.Storage{backend.HostPointer, backend.SubBuffer},
-		Integrated:       number[uint32](id, deviceUnified) != 0,
-		Alignment:        max(number[uint32](id, deviceAlignBits)/8, 16), ParentBlocks: true,
+		MaxShared: number[uint64](id, deviceLocalMemory), MaxArgumentBytes: number[uintptr](id, deviceMaxArgs),
+		Storages:   []backend.Storage{backend.HostPointer, backend.SubBuffer},
+		Integrated: number[uint32](id, deviceUnified) != 0,
+		Alignment:  max(number[uint32](id, deviceAlignBits)/8, 16), ParentBlocks: true,
 	}}
 	l.power = l.info.Units * number[uint32](id, deviceClock)
 	l.options = "-w" // some compilers write their warnings to the program's standard error

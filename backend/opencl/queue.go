@@ -14,7 +14,7 @@ const (
 
 type queue struct {
 	handle        uintptr
-	global, local uintptr // of the launch in progress, kept here so that they are on the heap
+	global, local [3]uintptr // of the launch in progress, kept here so that they are on the heap
 }
 
 func (d *device) NewQueue() (backend.Queue, error) {
@@ -36,8 +36,10 @@ func (q *queue) Read(dst []byte, src backend.Buffer, offset int) error {
 func (q *queue) Zero(dst backend.Buffer, size int) error { return dst.(memory).zero(q.handle, size) }
 
 func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
-	q.global, q.local = uintptr(grid.Groups*grid.Threads), uintptr(grid.Threads)
-	return k.(*kernel).launch(q, args)
+	for axis, threads := range grid.Threads {
+		q.global[axis], q.local[axis] = uintptr(grid.Groups[axis]*threads), uintptr(threads)
+	}
+	return k.(*kernel).launch(q, grid.Shared, args)
 }
 
 // Mark flushes, or else the work might never start, and another queue could wait for the event for ever.

@@ -154,8 +154,8 @@ func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) 
 	q.dev.mu.Lock()
 	defer q.dev.mu.Unlock()
 	f, ok := k.(backend.Func)
-	if !ok || grid.Groups < 1 {
-		return undefined("launching %d groups of %s", grid.Groups, k.Name())
+	if !ok || grid.Groups.Size() < 1 {
+		return undefined("launching %d groups of %s", grid.Groups.Size(), k.Name())
 	}
 	var uses []use
 	bytes := make([][]byte, len(args))
@@ -170,7 +170,7 @@ func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) 
 		}
 		bytes[i], uses = b.bytes, append(uses, use{b, arg.Written})
 	}
-	return q.add(func() error { return parallel.Run(f, grid.Groups, bytes) }, uses...)
+	return q.add(func() error { return parallel.Run(f, grid.Groups.Size(), bytes) }, uses...)
 }
 
 func (q *queue) Mark() (backend.Event, error) {

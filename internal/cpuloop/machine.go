@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/op"
 	"github.com/gpuarray/gpuarray/internal/plan"
 )
 
@@ -79,10 +80,11 @@ func arguments(instr plan.Instr) []int {
 // A machine runs a program for one group.
 type machine struct {
 	*program
-	args    [][]byte
-	words   []uint64
-	values  [][]byte // of each instruction, for the current block
-	scratch []byte
+	args     [][]byte
+	words    []uint64
+	values   [][]byte // of each instruction, for the current block
+	operands [op.MaxArity][]byte
+	scratch  []byte
 }
 
 const (
@@ -110,6 +112,7 @@ func (p *program) start(args [][]byte) *machine {
 
 func (m *machine) stop() {
 	clear(m.values)
+	clear(m.operands[:])
 	m.program, m.args, m.words = nil, nil, nil
 	machines.Put(m)
 }
@@ -129,7 +132,7 @@ func (m *machine) run(at, n int, dst []byte) {
 			if dst != nil && i == len(m.Code)-1 {
 				v = dst
 			}
-			instr.Func.Loop(v, m.values[instr.Args[0]], m.values[instr.Args[1]], m.values[instr.Args[2]])
+			m.apply(instr, v)
 		case !instr.IsScalar:
 			// Storing one of several outputs may overwrite an input that is itself another's result.
 			in := &m.inputs[instr.Index]
@@ -141,6 +144,18 @@ func (m *machine) run(at, n int, dst []byte) {
 		}
 		m.values[i] = v
 	}
+}
+
+func (m *machine) apply(instr *plan.Instr, dst []byte) {
+	f := instr.Func
+	if f.Custom == nil {
+		f.Loop(dst, m.values[instr.Args[0]], m.values[instr.Args[1]], m.values[instr.Args[2]])
+		return
+	}
+	for i := range f.In {
+		m.operands[i] = m.values[instr.Args[i]]
+	}
+	f.Custom.Loop(dst, m.operands[:len(f.In)])
 }
 
 // fill sets every element of dst to v.

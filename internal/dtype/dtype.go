@@ -69,6 +69,14 @@ var ofKind = [...]Type{
 // Of returns the Type that stores a T.
 func Of[T Element]() Type { return ofKind[reflect.TypeFor[T]().Kind()] }
 
+// OfKind returns the Type that stores a kind of Go value, if one does.
+func OfKind(k reflect.Kind) (Type, bool) {
+	if int(k) >= len(ofKind) {
+		return 0, false
+	}
+	return ofKind[k], ofKind[k] != Bool || k == reflect.Bool
+}
+
 // String returns the type's name in Go.
 func (t Type) String() string { return traits[t].name }
 
@@ -83,3 +91,13 @@ func (t Type) IsFloat() bool { return t == Float32 || t == Float64 }
 
 // IsSigned reports whether t is a signed integer type.
 func (t Type) IsSigned() bool { return Int8 <= t && t <= Int64 }
+
+// FromC returns the type that C names so.
+func FromC(name string) (Type, bool) {
+	for t := range Type(Count) {
+		if t.C() == name {
+			return t, true
+		}
+	}
+	return 0, false
+}

@@ -15,6 +15,7 @@ type access struct {
 
 	part     backend.Buffer // a sub-buffer that holds just the window, if one is used
 	ownsPart bool
+	shadow   backend.Buffer // that a kernel gets in place of a constant symbol
 }
 
 func memoryOf(window *graph.Node) *Memory { return window.Store.(*Memory) }
@@ -44,6 +45,9 @@ func (d *Device) usable(window *graph.Node) error {
 func (a *access) buffer() (backend.Buffer, int) {
 	if a.part != nil {
 		return a.part, 0
+	}
+	if a.shadow != nil {
+		return a.shadow, a.Offset
 	}
 	return a.block.buffer, a.Offset
 }

@@ -13,7 +13,7 @@ import (
 // A call is the working space for running one request. Calls are pooled, so that a launch allocates nothing.
 type call struct {
 	plan.Request
-	accesses []access // one for each window, then one for each temporary
+	accesses []access // one for each window, then for each temporary, then for the report of checks
 	args     []backend.Arg
 	words    []uint64
 }
@@ -51,6 +51,9 @@ func (d *Device) Assign(ctx context.Context, q *Queue, assignments []plan.Assign
 	if q, err = d.enqueue(ctx, q, c, p); err != nil {
 		return err
 	}
+	if p.custom && d.faults != nil {
+		return d.verify(ctx)
+	}
 	return q.throttle(ctx)
 }
 
@@ -65,6 +68,7 @@ func (d *Device) enqueue(ctx context.Context, q *Queue, c *call, p *program) (_ 
 	}
 	d.divide(c.accesses)
 	defer func() { undivide(c.accesses, &err) }()
+	widenConstants(c.accesses)
 	if len(ahead(c.accesses)) > 0 {
 		t, err := d.takeTurn(ctx, c.accesses)
 		defer t.end()
@@ -78,7 +82,9 @@ func (d *Device) enqueue(ctx context.Context, q *Queue, c *call, p *program) (_ 
 
 	defer func() {
 		for _, temp := range c.accesses[len(c.Windows):] {
-			d.pool.put(temp.block)
+			if temp.mem == nil {
+				d.pool.put(temp.block)
+			}
 		}
 	}()
 	for _, size := range p.temps {
@@ -88,7 +94,10 @@ func (d *Device) enqueue(ctx context.Context, q *Queue, c *call, p *program) (_ 
 		}
 		c.accesses = append(c.accesses, access{footprint: everything, block: b})
 	}
-	return q, q.submit(c.accesses, p.light, func() error { return d.launch(q.driver, c, p) })
+	if p.custom && d.faults != nil {
+		c.accesses = append(c.accesses, reach(d.faults, true))
+	}
+	return q, q.submitWriting(c.accesses, p.light, func() error { return d.launch(q.driver, c, p) })
 }
 
 // launch puts a program's kernels on a driver's queue. It needs no mutex.
@@ -114,6 +123,9 @@ func (d *Device) launch(q backend.Queue, c *call, p *program) error {
 		}
 		c.words = append(c.words, s.words...)
 		c.args = append(c.args, backend.Arg{Value: dtype.Bytes(c.words)})
+		if s.custom && d.faults != nil {
+			c.args = append(c.args, backend.Arg{Buffer: c.accesses[len(c.accesses)-1].block.buffer, Written: true})
+		}
 		if err := q.Launch(s.kernel, s.grid, c.args); err != nil {
 			return err
 		}

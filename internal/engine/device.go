@@ -24,6 +24,7 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
 	"github.com/gpuarray/gpuarray/internal/plan"
 )
 
@@ -32,7 +33,8 @@ type Config struct {
 	Why          string // this device was chosen
 	MemoryLimit  int
 	StagingLimit int
-	CacheSize    int // compiled kernels kept beyond those of cached plans
+	Checks       bool // a GPU reports what would panic in Go
+	CacheSize    int  // compiled kernels kept beyond those of cached plans
 }
 
 // A Device is an open backend device, with all that has been made on it.
@@ -42,6 +44,7 @@ type Device struct {
 	why    string
 	lanes  *lanes
 	probes probes
+	faults *graph.Node // nil unless it has checks to report
 
 	launches, compiles, copied, subBuffers atomic.Int64
 
@@ -51,13 +54,14 @@ type Device struct {
 	closed  bool
 	failure error
 
-	main     *Queue
-	queues   []*Queue
-	pool     pool
-	leases   map[*lease]struct{}
-	wrapped  map[*Memory]struct{}
-	scopes   map[*Scope]struct{}
-	programs programs
+	main      *Queue
+	queues    []*Queue
+	pool      pool
+	leases    map[*lease]struct{}
+	wrapped   map[*Memory]struct{}
+	scopes    map[*Scope]struct{}
+	libraries map[*library]struct{}
+	programs  programs
 }
 
 // Open takes over a backend device. It closes it if it fails.
@@ -65,16 +69,25 @@ func Open(driver backend.Device, config Config) (*Device, error) {
 	d := &Device{
 		driver: driver, info: abilities(driver), why: config.Why,
 		leases: map[*lease]struct{}{}, wrapped: map[*Memory]struct{}{}, scopes: map[*Scope]struct{}{},
+		libraries: map[*library]struct{}{},
 	}
 	d.quiet.L = &d.mu
 	d.pool.init(d, config.MemoryLimit)
 	d.lanes = newLanes(d, config.StagingLimit)
-	err := d.programs.init(d, config.CacheSize)
+	err := d.programs.init(d, config)
 	if err == nil {
 		d.main, err = d.newQueue()
 	}
 	if err != nil {
 		return nil, errors.Join(err, driver.Close())
+	}
+	if config.Checks && d.programs.gpu != nil {
+		d.mu.Lock()
+		err = d.startChecks()
+		d.mu.Unlock()
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
 }
@@ -153,6 +166,22 @@ func (d *Device) unlocked(f func() error) error {
 	return d.check(err)
 }
 
+// soon takes the mutex to run f for a cleanup. The wait for it must not hold up the program's other cleanups.
+func (d *Device) soon(f func()) {
+	run := func() {
+		defer d.mu.Unlock()
+		f()
+	}
+	if d.mu.TryLock() {
+		run()
+		return
+	}
+	go func() {
+		d.mu.Lock()
+		run()
+	}()
+}
+
 // check passes on a driver's error. The first that fails the device is kept, and stands for all later ones.
 func (d *Device) check(err error) error {
 	if err == nil || !errors.Is(err, errs.ErrDeviceFailed) {
@@ -211,6 +240,9 @@ func (d *Device) shutDown() error {
 		failures = append(failures, d.queues[0].close())
 	}
 	for l := range d.leases {
+		l.end()
+	}
+	for l := range d.libraries {
 		l.end()
 	}
 	failures = append(failures, d.pool.drain(), d.lanes.close(), d.programs.close(), d.driver.Close())

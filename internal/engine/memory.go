@@ -17,14 +17,16 @@ import (
 
 // A Memory is the elements of one array. Windows are graph nodes whose Store is a Memory.
 type Memory struct {
-	dev     *Device
-	elem    dtype.Type
-	shape   []int
-	bytes   int
-	home    *Queue // where it is written, unless a call says otherwise; may be nil
-	storage backend.Storage
-	reason  string // for that storage
-	loan    *loan  // if it wraps the user's slice
+	dev      *Device
+	elem     dtype.Type
+	shape    []int
+	bytes    int
+	home     *Queue // where it is written, unless a call says otherwise; may be nil
+	storage  backend.Storage
+	reason   string  // for that storage
+	loan     *loan   // if it wraps the user's slice
+	module   *Module // if it is a symbol of that
+	constant bool    // it is a symbol that no kernel may write
 
 	lease  *lease // nil if it is empty, or has been released
 	closed bool
@@ -56,7 +58,7 @@ type Spec struct {
 func (m *Memory) Device() graph.Device { return m.dev }
 
 // Aligned implements [graph.Store].
-func (m *Memory) Aligned() bool { return m.loan == nil || m.loan.aligned }
+func (m *Memory) Aligned() bool { return m.module == nil && (m.loan == nil || m.loan.aligned) }
 
 // StorageOf returns what a window's array got.
 func StorageOf(window *graph.Node) backend.Storage { return memoryOf(window).storage }
@@ -183,26 +185,9 @@ func (m *Memory) allocate(c choice, wish Wish, first *Queue) error {
 
 func (m *Memory) hold(b *block) {
 	l := &lease{dev: m.dev, block: b, bytes: m.bytes, holder: weak.Make(m)}
-	l.cleanup = runtime.AddCleanup(m, (*lease).abandon, l)
+	l.cleanup = runtime.AddCleanup(m, func(l *lease) { l.dev.soon(l.end) }, l)
 	m.lease, m.dev.leases[l] = l, struct{}{}
 	m.dev.pool.liveBytes += l.bytes
-}
-
-// abandon takes the mutex, and ends the lease of an array that nothing reaches. The wait for the mutex must not
-// hold up the program's other cleanups.
-func (l *lease) abandon() {
-	end := func() {
-		defer l.dev.mu.Unlock()
-		l.end()
-	}
-	if l.dev.mu.TryLock() {
-		end()
-		return
-	}
-	go func() {
-		l.dev.mu.Lock()
-		end()
-	}()
 }
 
 // end returns the block to the pool, unless that has been done.
@@ -253,10 +238,14 @@ func (m *Memory) reap() {
 }
 
 func (m *Memory) release() {
-	if m.lease != nil {
+	switch {
+	case m.lease == nil:
+	case m.module != nil:
+		m.module.library.release()
+	default:
 		m.lease.end()
-		m.lease = nil
 	}
+	m.lease = nil
 }
 
 // Wait returns when the work queued so far that uses a window's elements is done.

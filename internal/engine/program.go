@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"io"
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/cpuloop"
@@ -24,10 +25,11 @@ const (
 
 // A program is a plan made ready for a device.
 type program struct {
-	steps []step
-	temps []int
-	light bool
-	users int // the cache, and each call in progress
+	steps  []step
+	temps  []int
+	light  bool
+	custom bool // a step is
+	users  int  // the cache, and each call in progress
 }
 
 type step struct {
@@ -38,6 +40,7 @@ type step struct {
 	outputs int // the last of buffers
 	scalars []plan.Scalar
 	words   []uint64
+	custom  bool // it calls a user's function
 }
 
 // A module is one generated source, which many programs may share.
@@ -57,11 +60,11 @@ type programs struct {
 	cache   *lru.Cache[*program]
 	recent  *lru.Cache[*module]
 	modules map[string]*module
-	unused  []backend.Module // to be closed, which may wait for the device
+	unused  []io.Closer // modules and libraries to be closed, which may wait for the device
 }
 
-func (ps *programs) init(d *Device, size int) error {
-	size = cmp.Or(size, defaultCacheSize)
+func (ps *programs) init(d *Device, config Config) error {
+	size := cmp.Or(config.CacheSize, defaultCacheSize)
 	*ps = programs{
 		dev: d, cache: lru.New(2*size, ps.release), recent: lru.New(size, ps.releaseModule),
 		modules: map[string]*module{},
@@ -70,7 +73,7 @@ func (ps *programs) init(d *Device, size int) error {
 		if _, ok := d.driver.(backend.Compiler); !ok {
 			return errs.New(errs.ErrUnsupported, "device %s neither runs Go nor has a compiler", d.Name())
 		}
-		ps.gpu = gpucode.NewTarget(d.info)
+		ps.gpu = gpucode.NewTarget(d.info, config.Checks)
 	}
 	return nil
 }
@@ -90,6 +93,14 @@ func (ps *programs) get(r *plan.Request) (*program, error) {
 		sources, err = ps.generate(p, r)
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return ps.finish(p, r.Key, sources)
+}
+
+// finish compiles the sources of a program's steps, if they have any, and caches it. It lets go of the mutex.
+func (ps *programs) finish(p *program, key []byte, sources []string) (_ *program, err error) {
 	for i := 0; i < len(sources) && err == nil; i++ {
 		s := &p.steps[i]
 		s.module, err = ps.compile(sources[i])
@@ -100,7 +111,7 @@ func (ps *programs) get(r *plan.Request) (*program, error) {
 		return nil, err
 	}
 	p.users++
-	ps.cache.Put(r.Key, p, max(len(p.steps), 1))
+	ps.cache.Put(key, p, max(len(p.steps), 1))
 	return p, nil
 }
 
@@ -115,9 +126,11 @@ func (ps *programs) generate(p *program, r *plan.Request) (sources []string, err
 	work := 0.0
 	for _, k := range built.Kernels {
 		work += float64(layout.Size(k.Dims)) * float64(len(k.Code))
-		s := step{buffers: k.Buffers(), outputs: len(k.Outputs), scalars: k.Scalars}
+		s := step{buffers: k.Buffers(), outputs: len(k.Outputs), scalars: k.Scalars, custom: k.IsCustom()}
+		p.custom = p.custom || s.custom
 		if ps.gpu == nil {
-			s.kernel, s.grid.Groups = cpuloop.New(k)
+			f, groups := cpuloop.New(k)
+			s.kernel, s.grid = f, backend.Line(groups, 1)
 		} else {
 			code, err := ps.gpu.Generate(k)
 			if err != nil {
@@ -127,7 +140,7 @@ func (ps *programs) generate(p *program, r *plan.Request) (sources []string, err
 		}
 		p.steps = append(p.steps, s)
 	}
-	p.light = work <= lightWork
+	p.light = work <= lightWork && !p.custom
 	return sources, nil
 }
 
@@ -191,10 +204,18 @@ func (ps *programs) releaseModule(m *module) {
 func (ps *programs) close() error {
 	ps.cache.Clear()
 	ps.recent.Clear()
+	defer func() { ps.unused = nil }()
 	return closeAll(ps.unused)
 }
 
-func closeAll(modules []backend.Module) error {
+// closeUnused may let go of the mutex.
+func (ps *programs) closeUnused() error {
+	unused := ps.unused
+	ps.unused = nil
+	return ps.dev.unlocked(func() error { return closeAll(unused) })
+}
+
+func closeAll(modules []io.Closer) error {
 	var failures []error
 	for _, m := range modules {
 		failures = append(failures, m.Close())

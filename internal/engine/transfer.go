@@ -76,6 +76,9 @@ func (d *Device) move(ctx context.Context, a *access, host []byte, dir direction
 	if a.IsPacked() {
 		return d.unlocked(func() error { return d.copyPacked(a, host, dir) })
 	}
+	if a.mem.constant && dir == toDevice {
+		return d.unlocked(func() error { return d.copyRuns(*a, host, dir) })
+	}
 	const most = 256 << 20
 	length := min(a.bytes(), most, max(d.pool.device.limit/16, 8)) / a.mem.elem.Size()
 	packer := d.describe(Spec{Type: a.mem.elem, Shape: []int{length}})
@@ -101,25 +104,19 @@ func (d *Device) move(ctx context.Context, a *access, host []byte, dir direction
 }
 
 func (d *Device) movePiece(strided, packed *graph.Node, host []byte, dir direction) error {
-	assignment := plan.Assignment{Dst: packed, Src: strided}
+	dst, src := packed, strided
 	if dir == toDevice {
-		assignment = plan.Assignment{Dst: strided, Src: packed}
+		dst, src = strided, packed
 	}
-	c := calls.Get().(*call)
-	defer c.recycle()
-	if err := c.Read([]plan.Assignment{assignment}); err != nil {
-		return err
-	}
-	p, err := d.programs.get(&c.Request)
+	c, err := d.newCopier(dst, src)
 	if err != nil {
 		return err
 	}
-	defer d.programs.release(p)
-	c.accesses = append(c.accesses, reach(assignment.Dst, true), reach(assignment.Src, false))
-	bounce := reach(packed, true)
+	defer c.release()
+	to, from, bounce := reach(dst, true), reach(src, false), reach(packed, true)
 
 	kernel := func() error {
-		return d.lanes.with(func(l *lane) error { return errors.Join(d.launch(l.queue, c, p), finish(l.queue)) })
+		return d.lanes.with(func(l *lane) error { return errors.Join(c.launch(l.queue, to, from), finish(l.queue)) })
 	}
 	steps := []func() error{kernel, func() error { return d.copyPacked(&bounce, host, dir) }}
 	if dir == toDevice {

@@ -15,6 +15,7 @@ var (
 	ErrClosed       = errors.New("gpuarray: closed")
 	ErrUnsupported  = errors.New("gpuarray: unsupported")
 	ErrOutOfMemory  = errors.New("gpuarray: out of memory")
+	ErrSignature    = errors.New("gpuarray: signature mismatch")
 	ErrDeviceFailed = errors.New("gpuarray: device failed")
 
 	// ErrAxis is the kind of an axis that does not exist, which is a bad shape and a bad index alike.
@@ -46,4 +47,17 @@ func In(op string, err error) error {
 		return err
 	}
 	return &named{op, err}
+}
+
+// About says what part of a call err is about. It passes on an error that fails the device, which is about none.
+func About(what string, err error) error {
+	if errors.Is(err, ErrDeviceFailed) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", what, err)
+}
+
+// Zero is the error for a value that no function of the library made.
+func Zero(what string) error {
+	return New(ErrClosed, "the %s is nil or zero: check the error from the call that should have made it", what)
 }

@@ -7,7 +7,6 @@ package gpucode
 
 import (
 	"embed"
-	"fmt"
 	"math/bits"
 	"strings"
 	"sync"
@@ -28,12 +27,12 @@ var (
 	cudaHeader string
 	//go:embed source/opencl.h
 	openclHeader string
+	//go:embed source/go.h
+	goHeader string
 )
 
 var templates = sync.OnceValues(func() (*template.Template, error) {
-	return template.New("").
-		Funcs(template.FuncMap{"name": funcName, "parameters": parameters}).
-		ParseFS(templateFiles, "source/*.tmpl")
+	return template.New("").Funcs(template.FuncMap{"name": funcName}).ParseFS(templateFiles, "source/*.tmpl")
 })
 
 // A Target generates for one device.
@@ -42,10 +41,12 @@ type Target struct {
 	threads int // in every group: a power of two
 	busy    int // threads that keep the whole device busy
 	words   int
+	sites   *sites // nil unless checks are on
 }
 
-// NewTarget returns the target for a device whose language is CUDA or OpenCL.
-func NewTarget(info backend.Info) *Target {
+// NewTarget returns the target for a device whose language is CUDA or OpenCL. With checks, code that was written
+// in Go takes a further argument, after its words, in which it makes a [Report].
+func NewTarget(info backend.Info, checks bool) *Target {
 	t := &Target{
 		header:  cudaHeader,
 		threads: floorPow2(min(info.MaxGroup, 256)),
@@ -54,6 +55,9 @@ func NewTarget(info backend.Info) *Target {
 	}
 	if info.Language == backend.OpenCL {
 		t.header = openclHeader
+	}
+	if checks {
+		t.words, t.sites = t.words-1, new(sites)
 	}
 	return t
 }
@@ -73,36 +77,27 @@ type Kernel struct {
 
 // Generate writes one kernel.
 func (t *Target) Generate(k *plan.Kernel) (Kernel, error) {
-	all, err := templates()
-	if err != nil {
-		return Kernel{}, err
-	}
 	m, file := t.describe(k), "elementwise.tmpl"
 	if k.Fold != nil {
 		file = "fold.tmpl"
 	}
-	var source strings.Builder
-	source.WriteString(t.header)
-	if err := all.ExecuteTemplate(&source, file, m); err != nil {
-		return Kernel{}, err
+	l := t.newLinker(m.Custom)
+	for _, f := range m.funcs {
+		l.function(funcName(f), f)
 	}
-	return Kernel{source.String(), backend.Grid{Groups: m.groups, Threads: t.threads}, m.words}, nil
+	source, err := finish(l, file, m)
+	return Kernel{source, backend.Line(m.groups, t.threads), m.words}, err
 }
 
 func funcName(f *op.Func) string {
+	if c := f.Custom; c != nil {
+		return c.Entry + "_of" + strings.TrimPrefix(c.Member, ".")
+	}
 	in := f.In[len(f.In)-1]
 	if in == f.Out {
 		return f.Name + "_" + in.C()
 	}
 	return f.Name + "_" + in.C() + "_" + f.Out.C()
-}
-
-func parameters(f *op.Func) string {
-	list := make([]string, len(f.In))
-	for i, t := range f.In {
-		list[i] = fmt.Sprintf("%s %c", t.C(), 'a'+i)
-	}
-	return strings.Join(list, ", ")
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -17,6 +17,7 @@ type model struct {
 	Last                  int  // the axis along which the lanes lie
 	Wide                  bool // indices have 64 bits
 	Long                  bool // arithmetic weighs as much as memory
+	Custom                bool // it calls a user's function
 	Ragged                bool // some lanes lie past the end
 
 	Inputs, Outputs, Buffers []operand
@@ -25,7 +26,6 @@ type model struct {
 	Geometry                 []number
 	WordCount                int
 
-	Funcs      []*op.Func
 	Statements []string
 	Results    []string
 
@@ -33,6 +33,7 @@ type model struct {
 	Along  bool // the last axis is folded
 	Unroll int
 
+	funcs  []*op.Func
 	groups int
 	words  []uint64
 }
@@ -67,7 +68,7 @@ type number struct {
 func (t *Target) describe(k *plan.Kernel) *model {
 	m := &model{
 		Threads: t.threads, Lanes: lanes(k), Last: len(k.Dims) - 1, Wide: needsWideIndex(k),
-		Fold: k.Fold, WordCount: len(k.Buffers()),
+		Fold: k.Fold, Custom: k.IsCustom(), WordCount: len(k.Buffers()),
 	}
 	m.Ragged = k.Dims[m.Last]%m.Lanes != 0
 	m.Width, m.Long = vectorLanes(k), len(k.Code) > longCode
@@ -129,7 +130,7 @@ func (m *model) addFold(k *plan.Kernel, t teams, span int) {
 		m.Values = append(m.Values, value{"divisor", f.Type, m.addWord(uint64(f.Divisor()))})
 	}
 	if !f.Picks() {
-		m.Funcs = append(m.Funcs, f.Combine)
+		m.funcs = append(m.funcs, f.Combine)
 	}
 }
 
@@ -202,10 +203,13 @@ func (m *model) addCode(k *plan.Kernel) {
 				args[j] = values[instr.Args[j]]
 			}
 			values[i] = fmt.Sprintf("v%d[l]", i)
-			m.Statements = append(m.Statements, fmt.Sprintf("%s v%d[LANES]; EACH_LANE %s = %s(%s);",
-				instr.Type.C(), i, values[i], funcName(instr.Func), strings.Join(args, ", ")))
-			if !slices.Contains(m.Funcs, instr.Func) {
-				m.Funcs = append(m.Funcs, instr.Func)
+			call := fmt.Sprintf("%s(%s)", funcName(instr.Func), strings.Join(args, ", "))
+			if instr.Func.Custom != nil { // it need not end, or be harmless, on the zeros of a lane past the end
+				call = fmt.Sprintf("LIVE(l) ? %s AND_REPORT) : 0", strings.TrimSuffix(call, ")"))
+			}
+			m.Statements = append(m.Statements, fmt.Sprintf("%s v%d[LANES]; EACH_LANE %s = %s;", instr.Type.C(), i, values[i], call))
+			if !slices.Contains(m.funcs, instr.Func) {
+				m.funcs = append(m.funcs, instr.Func)
 			}
 		}
 	}

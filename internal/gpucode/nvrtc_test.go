@@ -46,7 +46,7 @@ func compiles(t *testing.T, offset int, sources ...*graph.Node) {
 	if err := request.Read(assignments); err != nil {
 		t.Fatal(err)
 	}
-	target := gpucode.NewTarget(backend.Info{Language: backend.CUDA, Units: 132, MaxGroup: 1024, MaxArgumentBytes: 4096})
+	target := gpucode.NewTarget(backend.Info{Language: backend.CUDA, Units: 132, MaxGroup: 1024, MaxArgumentBytes: 4096}, false)
 	for _, k := range plan.Build(&request, target).Kernels {
 		code, err := target.Generate(k)
 		if err == nil {

@@ -44,13 +44,15 @@ type Node struct {
 	// Every node has a Shape. Only windows have Strides and an Offset.
 	layout.Layout
 
-	Args      [3]*Node // nil after the last
-	Store     Store    // of a window; of any other node, that of some window below it, if there is one
+	Args      []*Node
+	Store     Store // of a window; of any other node, that of some window below it, if there is one
 	Value     dtype.Scalar
 	Func      *op.Func
 	Reduction *op.Reduction
 	Selection *layout.Selection
 	Err       error
+
+	few [3]*Node // holds Args, unless there are more
 }
 
 // Fail returns a node that carries err, as a mistake made in the named operation.
@@ -97,7 +99,7 @@ func NewApply(name string, f *op.Func, args ...*Node) *Node {
 		}
 	}
 	n := &Node{Kind: Apply, Type: f.Out, Layout: layout.Layout{Shape: shape}, Store: store, Func: f}
-	copy(n.Args[:], args)
+	n.Args = append(n.few[:0], args...)
 	return n
 }
 
@@ -109,5 +111,7 @@ func MixedDevices(a, b Device) error {
 
 // over returns a node of the given kind and shape whose one argument is x.
 func over(x *Node, kind Kind, shape []int) *Node {
-	return &Node{Kind: kind, Type: x.Type, Layout: layout.Layout{Shape: shape}, Args: [3]*Node{x}, Store: x.Store}
+	n := &Node{Kind: kind, Type: x.Type, Layout: layout.Layout{Shape: shape}, Store: x.Store}
+	n.Args = append(n.few[:0], x)
+	return n
 }

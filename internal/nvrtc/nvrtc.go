@@ -16,6 +16,7 @@ type library struct {
 	archs   []int
 
 	errorString, create, destroy, compile dl.Proc
+	addName, loweredName                  dl.Proc
 	log, ptx, cubin                       output
 }
 
@@ -32,6 +33,7 @@ func load(name string) (*library, error) {
 	err = so.Bind(map[string]*dl.Proc{
 		"nvrtcVersion": &version, "nvrtcGetErrorString": &l.errorString,
 		"nvrtcCreateProgram": &l.create, "nvrtcDestroyProgram": &l.destroy, "nvrtcCompileProgram": &l.compile,
+		"nvrtcAddNameExpression": &l.addName, "nvrtcGetLoweredName": &l.loweredName,
 		"nvrtcGetProgramLogSize": &l.log.size, "nvrtcGetProgramLog": &l.log.get,
 		"nvrtcGetPTXSize": &l.ptx.size, "nvrtcGetPTX": &l.ptx.get,
 	})
@@ -91,24 +93,59 @@ type Compiler struct {
 }
 
 // Compile returns an image that the driver can load.
-func (c *Compiler) Compile(source string) ([]byte, error) {
+func (c *Compiler) Compile(source string) (image []byte, err error) {
+	form := c.lib.cubin
+	if c.ptx {
+		form = c.lib.ptx
+	}
+	err = c.build(source, nil, c.ptx, func(program uintptr) error {
+		image, err = c.lib.fetch(form, program)
+		return err
+	})
+	return image, err
+}
+
+// Lower returns the names that an image of source has for expressions, each of which is the address of a kernel
+// or a variable.
+func (c *Compiler) Lower(source string, expressions ...string) (names []string, err error) {
+	err = c.build(source, expressions, true, func(program uintptr) error {
+		for _, e := range expressions {
+			var name uintptr
+			err := c.lib.call(c.lib.loweredName, program, uintptr(unsafe.Pointer(dl.CString(e))), uintptr(unsafe.Pointer(&name)))
+			if err != nil {
+				return err
+			}
+			names = append(names, dl.StaticString(name))
+		}
+		return nil
+	})
+	return names, err
+}
+
+// build compiles source, only as far as PTX if that is asked for, and calls use while the program lives.
+func (c *Compiler) build(source string, expressions []string, ptx bool, use func(program uintptr) error) error {
 	l := c.lib
 	var program uintptr
 	err := l.call(l.create, uintptr(unsafe.Pointer(&program)),
 		uintptr(unsafe.Pointer(dl.CString(source))), uintptr(unsafe.Pointer(dl.CString("kernel.cu"))), 0, 0, 0)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { l.destroy.Call(uintptr(unsafe.Pointer(&program))) }()
+	for _, e := range expressions {
+		if err := l.call(l.addName, program, uintptr(unsafe.Pointer(dl.CString(e)))); err != nil {
+			return err
+		}
+	}
 
-	arch, image := fmt.Sprint("--gpu-architecture=sm_", c.arch), l.cubin
-	if c.ptx {
-		arch, image = fmt.Sprint("--gpu-architecture=compute_", c.arch), l.ptx
+	arch := fmt.Sprint("--gpu-architecture=sm_", c.arch)
+	if ptx {
+		arch = fmt.Sprint("--gpu-architecture=compute_", c.arch)
 	}
 	options := []*byte{dl.CString(arch)}
 	if err := l.call(l.compile, program, uintptr(len(options)), uintptr(unsafe.Pointer(&options[0]))); err != nil {
 		log, _ := l.fetch(l.log, program) // the first error is the one to report
-		return nil, fmt.Errorf("%w\n%s", err, dl.GoString(log))
+		return fmt.Errorf("%w\n%s", err, dl.GoString(log))
 	}
-	return l.fetch(image, program)
+	return use(program)
 }

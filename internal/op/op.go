@@ -17,6 +17,8 @@ type Func struct {
 	Out  dtype.Type
 	C    string // an expression of the operands a, b and c, valid in CUDA C and in OpenCL C
 	Loop Loop
+
+	Custom *Custom // in place of C and Loop, for a user's function
 }
 
 // A Loop fills dst from as many elements of each operand. dst may be one of the operands, but overlaps

@@ -2,8 +2,9 @@
 package parallel
 
 import (
+	"fmt"
 	"runtime"
-	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -37,7 +38,7 @@ func (r *run) work() {
 	defer func() {
 		if p := recover(); p != nil {
 			r.taken.Store(int64(r.groups))
-			r.once.Do(func() { r.failure = errs.New(errs.ErrDeviceFailed, "a kernel panicked: %v\n%s", p, debug.Stack()) })
+			r.once.Do(func() { r.failure = errs.New(errs.ErrDeviceFailed, "a kernel panicked at %s", Blame(p)) })
 		}
 	}()
 	for {
@@ -47,4 +48,35 @@ func (r *run) work() {
 		}
 		r.f(group, r.args)
 	}
+}
+
+// A Panic is where a kernel panicked, and with what.
+type Panic string
+
+// Blame describes a value that the caller has just recovered. It names the innermost line that is the kernel's own.
+func Blame(recovered any) Panic {
+	if p, described := recovered.(Panic); described {
+		return p
+	}
+	var callers [64]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers[:])])
+	for panicking, more := false, true; more; {
+		var f runtime.Frame
+		f, more = frames.Next()
+		if panicking && !isLibrary(f.Function) {
+			return Panic(fmt.Sprintf("%s:%d: %v", f.File, f.Line, recovered))
+		}
+		panicking = panicking || f.Function == "runtime.gopanic"
+	}
+	return Panic(fmt.Sprint("an unknown line: ", recovered))
+}
+
+func isLibrary(function string) bool {
+	const module = "github.com/gpuarray/gpuarray"
+	for _, prefix := range []string{"runtime.", "math/bits.", module + "/kernel.", module + "/internal/thread."} {
+		if strings.HasPrefix(function, prefix) {
+			return true
+		}
+	}
+	return false
 }

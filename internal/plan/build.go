@@ -64,7 +64,7 @@ func (p *planner) survey() {
 		direct[root] = 1
 	}
 	for _, e := range p.entries {
-		for _, arg := range e.args[:e.arity] {
+		for _, arg := range e.args {
 			p.uses[arg]++
 			if e.Kind == graph.Apply {
 				direct[arg] = 1
@@ -79,7 +79,7 @@ func (p *planner) survey() {
 		if e.Kind == graph.Apply {
 			steps[i] = 1
 		}
-		for j, arg := range e.args[:e.arity] {
+		for j, arg := range e.args {
 			p.depth[i] = max(p.depth[i], p.depth[arg]+1)
 			if !slices.Contains(e.args[:j], arg) {
 				steps[i] = min(steps[i]+steps[arg], maxSteps)

@@ -95,7 +95,7 @@ func (f *fuser) value(i int, v *view) int {
 		at = f.scalar(Scalar{Type: e.Type, Index: -1, Value: e.Reduction.Empty})
 	case f.stored[i]:
 		at = f.load(f.temp(i), v)
-	case e.arity > 0 && !f.fits(e.arity, 1) && (f.storable(i) || !f.fits(e.arity, stretch)):
+	case len(e.args) > 0 && !f.fits(len(e.args), 1) && (f.storable(i) || !f.fits(len(e.args), stretch)):
 		f.full = true
 		at = f.load(f.temp(i), v)
 	default:
@@ -122,7 +122,10 @@ func (f *fuser) compute(i int, v *view) int {
 	// Shallow arguments go first, so that room runs out along the spine of a long chain, where one
 	// temporary stands for all that is left.
 	f.steps++
-	order := []int{0, 1, 2}[:e.arity]
+	order := make([]int, len(e.args))
+	for arg := range order {
+		order[arg] = arg
+	}
 	slices.SortStableFunc(order, func(a, b int) int { return f.depth[e.args[a]] - f.depth[e.args[b]] })
 	instr := Instr{Type: e.Type, Func: e.Func}
 	for n, arg := range order {

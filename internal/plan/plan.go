@@ -6,6 +6,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/layout"
 	"github.com/gpuarray/gpuarray/internal/op"
@@ -84,7 +86,7 @@ type Scalar struct {
 type Instr struct {
 	Type     dtype.Type
 	Func     *op.Func
-	Args     [3]int
+	Args     [op.MaxArity]int
 	IsScalar bool
 	Index    int // into Inputs or Scalars
 }
@@ -109,6 +111,11 @@ func (k *Kernel) operands() []*Operand {
 		all = append(all, &k.Outputs[i])
 	}
 	return all
+}
+
+// IsCustom reports whether the kernel calls a function that a user wrote.
+func (k *Kernel) IsCustom() bool {
+	return slices.ContainsFunc(k.Code, func(instr Instr) bool { return instr.Func != nil && instr.Func.Custom != nil })
 }
 
 // Extents returns the number of points before, along and after the folded axes.

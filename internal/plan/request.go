@@ -26,6 +26,7 @@ type Request struct {
 	Scalars []dtype.Scalar
 
 	entries []entry // each distinct node, after its arguments
+	args    []int   // behind those of the entries
 	roots   []int   // the entry of each source
 	clashes []clash
 	seen    map[*graph.Node]int // kept only once there are too many entries to search
@@ -34,9 +35,8 @@ type Request struct {
 
 type entry struct {
 	*graph.Node
-	args  [3]int // entries
-	arity int
-	slot  int // in Windows or Scalars
+	args []int // entries
+	slot int   // in Windows or Scalars
 }
 
 // A clash is a destination that shares elements with a window that is read.
@@ -57,7 +57,7 @@ func (r *Request) Reset() {
 	clear(r.stack[:cap(r.stack)])
 	*r = Request{
 		Key: r.Key[:0], Windows: r.Windows[:0], Scalars: r.Scalars[:0],
-		entries: r.entries[:0], roots: r.roots[:0], clashes: r.clashes[:0], stack: r.stack[:0],
+		entries: r.entries[:0], args: r.args[:0], roots: r.roots[:0], clashes: r.clashes[:0], stack: r.stack[:0],
 	}
 }
 
@@ -93,12 +93,16 @@ next:
 				"the expression has more than the limit of %d nodes: evaluate a part of it first", MaxNodes)
 		}
 		e := entry{Node: r.stack[len(r.stack)-1]}
-		for ; e.arity < len(e.Args) && e.Args[e.arity] != nil; e.arity++ {
-			if e.args[e.arity] = r.find(e.Args[e.arity]); e.args[e.arity] < 0 {
-				r.stack = append(r.stack, e.Args[e.arity])
+		first := len(r.args)
+		for _, arg := range e.Args {
+			at := r.find(arg)
+			if at < 0 {
+				r.args, r.stack = r.args[:first], append(r.stack, arg)
 				continue next
 			}
+			r.args = append(r.args, at)
 		}
+		e.args = r.args[first:]
 		r.stack = r.stack[:len(r.stack)-1]
 		if e.Node != root || r.find(root) < 0 {
 			r.enter(e)
@@ -144,7 +148,7 @@ func (r *Request) enter(e entry) {
 	default:
 		r.putShape(e.Shape)
 	}
-	r.put(e.args[:e.arity]...)
+	r.put(e.args...)
 
 	r.entries = append(r.entries, e)
 	if r.seen != nil {
@@ -207,7 +211,7 @@ func (r *Request) put(values ...int) {
 // Uses reports whether anything in the request has type t.
 func (r *Request) Uses(t dtype.Type) bool {
 	for _, e := range r.entries {
-		if e.Type == t {
+		if e.Type == t || t == dtype.Float64 && e.Kind == graph.Apply && e.Func.Custom != nil && e.Func.Custom.Float64 {
 			return true
 		}
 	}

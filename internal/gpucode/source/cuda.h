@@ -20,3 +20,35 @@ typedef u8 b8;
 #define BARRIER() __syncthreads()
 // Keeps the assembler from putting a load off until its first use, which would pay memory's latency twice.
 #define LOADS_ISSUED() __syncwarp()
+
+#define ALONG(v, axis) ((axis) == 0 ? v.x : (axis) == 1 ? v.y : v.z)
+#define GROUP_ALONG(axis) ALONG(blockIdx, axis)
+#define LOCAL_ALONG(axis) ALONG(threadIdx, axis)
+#define GROUP_SIZE(axis) ALONG(blockDim, axis)
+#define GROUP_COUNT(axis) ALONG(gridDim, axis)
+#define ANY_KERNEL extern "C" __global__ void
+#define FULL_BARRIER() __syncthreads()
+#define RESTRICT __restrict__
+#define SHARED // on a pointer to LOCAL memory
+#define AND_POOL_PARAMETER
+#define DECLARE_POOL extern __shared__ __align__(16) u64 pool[];
+
+#define LEADING_ZEROS32(a) __clz(a)
+#define LEADING_ZEROS64(a) __clzll(a)
+#define ONES32(a) __popc(a)
+#define ONES64(a) __popcll(a)
+#define HIGH_PRODUCT64(a, b) __umul64hi(a, b)
+#define AS_f32(a) __uint_as_float(a)
+#define AS_f64(a) __longlong_as_double(a)
+#define BITS_f32(a) __float_as_uint(a)
+#define BITS_f64(a) (u64)__double_as_longlong(a)
+// These set r to a product that is not fused with what follows.
+#define ROUNDED_PRODUCT_f32(r, a, b) r = __fmul_rn(a, b)
+#define ROUNDED_PRODUCT_f64(r, a, b) r = __dmul_rn(a, b)
+#define UNFUSED
+
+// Each names the operation twice: as CUDA spells it, and as OpenCL does.
+#define ATOMIC32(cuda, opencl) atomic##cuda
+#define ATOMIC64(cuda, opencl) atomic##cuda
+#define ADDS_ATOMICALLY_f32 1
+#define ADDS_ATOMICALLY_f64 (__CUDA_ARCH__ >= 600)

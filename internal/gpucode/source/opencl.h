@@ -26,3 +26,46 @@ typedef u8 b8;
 #else
 #define LOADS_ISSUED()
 #endif
+
+#define GROUP_ALONG(axis) get_group_id(axis)
+#define LOCAL_ALONG(axis) get_local_id(axis)
+#define GROUP_SIZE(axis) get_local_size(axis)
+#define GROUP_COUNT(axis) get_num_groups(axis)
+#define ANY_KERNEL __kernel void
+#define FULL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define RESTRICT restrict
+#define SHARED __local // on a pointer to LOCAL memory
+#define AND_POOL_PARAMETER , __local uint4 *pool
+#define DECLARE_POOL
+
+#define LEADING_ZEROS32(a) clz((u32)(a))
+#define LEADING_ZEROS64(a) clz((u64)(a))
+#define ONES32(a) popcount((u32)(a))
+#define ONES64(a) popcount((u64)(a))
+#define HIGH_PRODUCT64(a, b) mul_hi(a, b)
+#define AS_f32(a) as_float((u32)(a))
+#define AS_f64(a) as_double((u64)(a))
+#define BITS_f32(a) as_uint(a)
+#define BITS_f64(a) as_ulong(a)
+// These set r to a product that is not fused with what follows. NVIDIA's assembler fuses whatever the pragma says.
+#ifdef cl_nv_pragma_unroll
+#define ROUNDED_PRODUCT_f32(r, a, b) asm("mul.rn.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b))
+#define ROUNDED_PRODUCT_f64(r, a, b) asm("mul.rn.f64 %0, %1, %2;" : "=d"(r) : "d"(a), "d"(b))
+#define UNFUSED
+#else
+#define ROUNDED_PRODUCT_f32(r, a, b) r = a * b
+#define ROUNDED_PRODUCT_f64(r, a, b) r = a * b
+#define UNFUSED _Pragma("OPENCL FP_CONTRACT OFF")
+#endif
+
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+#ifdef cl_khr_int64_extended_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#endif
+// Each names the operation twice: as CUDA spells it, and as OpenCL does.
+#define ATOMIC32(cuda, opencl) atomic_##opencl
+#define ATOMIC64(cuda, opencl) atom_##opencl
+#define ADDS_ATOMICALLY_f32 0
+#define ADDS_ATOMICALLY_f64 0

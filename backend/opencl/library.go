@@ -1,0 +1,117 @@
+package opencl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+const (
+	kernelArgCount = 0x1191
+
+	argSpace      = 0x1196
+	argTypeName   = 0x1198
+	argQualifiers = 0x1199
+
+	spaceLocal     = 0x119c
+	spaceConstant  = 0x119d
+	qualifierConst = 1 << 0
+)
+
+// numberTypes are OpenCL's names for Go's types.
+var numberTypes = []struct{ c, goName string }{
+	{"char", "int8"}, {"short", "int16"}, {"int", "int32"}, {"long", "int64"},
+	{"uchar", "uint8"}, {"ushort", "uint16"}, {"uint", "uint32"}, {"ulong", "uint64"},
+	{"float", "float32"}, {"void", "void"}, {"signed char", "int8"}, {"double", "float64"},
+}
+
+// A library is a user's program.
+type library struct {
+	*module
+	source string
+}
+
+func (d *device) Load(source string, image []byte) (backend.Library, error) {
+	if image != nil {
+		return nil, errs.New(errs.ErrUnsupported, "OpenCL takes only source")
+	}
+	m, err := d.build(source, d.options+" -cl-kernel-arg-info")
+	if err != nil {
+		return nil, err
+	}
+	return &library{m, source}, nil
+}
+
+func (*library) Variables() []backend.Variable { return nil }
+
+func (*library) FindVariable(string) (int, error) {
+	return 0, errs.New(errs.ErrUnsupported, "only CUDA has symbols: in OpenCL, pass an array to the kernel")
+}
+
+func (l *library) Find(name string) (backend.Kernel, []backend.Parameter, error) {
+	k, err := l.kernel(name)
+	if failure, ok := errors.AsType[*backend.Error](err); ok && failure.Code == invalidKernelName {
+		return nil, nil, errs.New(errs.ErrSignature, "the module has no kernel %q", name)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	object := k.objects[""]
+	count, err := query[uint32](cl.getKernelInfo, object, kernelArgCount)
+	parameters := make([]backend.Parameter, count)
+	resolved := map[string]string{}
+	for i := uintptr(0); i < uintptr(count) && err == nil; i++ {
+		space, spaceErr := queryOf[uint32](cl.getKernelArgInfo, object, i, argSpace)
+		qualifiers, qualifierErr := queryOf[uint64](cl.getKernelArgInfo, object, i, argQualifiers)
+		err = cmp.Or(spaceErr, qualifierErr)
+
+		p := &parameters[i]
+		declared, isPointer := strings.CutSuffix(queryText(cl.getKernelArgInfo, object, i, argTypeName), "*")
+		if space == spaceLocal {
+			p.Kind = backend.SharedPointer
+			continue
+		}
+		if isPointer {
+			p.Kind, p.Const = backend.Pointer, space == spaceConstant || qualifiers&qualifierConst != 0
+		}
+		if _, known := resolved[declared]; !known {
+			resolved[declared] = l.resolve(strings.TrimSpace(declared))
+		}
+		p.Type = resolved[declared]
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return k, parameters, nil
+}
+
+// resolve returns Go's name for a type, or "". The driver gives a typedef's own name, so the compiler is asked
+// what that stands for, and answers in the group size of a kernel.
+func (l *library) resolve(declared string) string {
+	types := numberTypes
+	if !l.dev.info.Float64 {
+		types = types[:len(types)-1]
+	}
+	if i := slices.IndexFunc(types, func(t struct{ c, goName string }) bool { return t.c == declared }); i >= 0 {
+		return types[i].goName
+	}
+	size := "1"
+	for i, t := range types {
+		size += fmt.Sprintf(" + %d * __builtin_types_compatible_p(%s, %s)", i+1, declared, t.c)
+	}
+	probe, err := l.dev.build(fmt.Sprintf(
+		"%s\n\n__kernel __attribute__((reqd_work_group_size(%s, 1, 1))) void gpuarray_type(void) {}\n", l.source, size), l.dev.options)
+	if err != nil {
+		return ""
+	}
+	defer probe.Close() //nolint:errcheck // it has never run
+	k, err := probe.kernel("gpuarray_type")
+	if err != nil || k.limits.Group[0] < 2 || k.limits.Group[0]-2 >= len(types) {
+		return ""
+	}
+	return types[k.limits.Group[0]-2].goName
+}

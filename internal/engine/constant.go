@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/backend"
+)
+
+// No kernel may write a __constant__ symbol. One that would is given scratch memory in its place, and the whole
+// symbol is copied there and back.
+
+func writesConstant(a *access) bool {
+	return a.write && a.block != nil && a.mem != nil && a.mem.constant
+}
+
+// widenConstants makes a kernel's accesses say so.
+func widenConstants(accesses []access) {
+	for i := range accesses {
+		if a := &accesses[i]; writesConstant(a) {
+			a.all = true
+		}
+	}
+}
+
+// submitWriting is submit for kernels, whose accesses have been widened.
+func (q *Queue) submitWriting(accesses []access, light bool, enqueue func() error) error {
+	var symbols []*Memory
+	for i := range accesses {
+		if a := &accesses[i]; writesConstant(a) && !slices.Contains(symbols, a.mem) {
+			symbols = append(symbols, a.mem)
+		}
+	}
+	if symbols == nil {
+		return q.submit(accesses, light, enqueue)
+	}
+
+	var scratch []access
+	defer func() {
+		for _, s := range scratch {
+			q.dev.pool.put(s.block)
+		}
+	}()
+	for _, m := range symbols {
+		b, err := q.dev.pool.get(class{size: m.bytes}, q)
+		if err != nil {
+			return err
+		}
+		scratch = append(scratch, access{footprint: everything, block: b})
+		for i := range accesses {
+			if accesses[i].mem == m {
+				accesses[i].shadow = b.buffer
+			}
+		}
+	}
+	return q.submit(slices.Concat(accesses, scratch), false, func() (err error) {
+		copier := q.driver.(backend.Copier)
+		for i := 0; i < len(symbols) && err == nil; i++ {
+			err = copier.Copy(scratch[i].block.buffer, symbols[i].lease.block.buffer, symbols[i].bytes)
+		}
+		if err == nil {
+			err = enqueue()
+		}
+		for i := 0; i < len(symbols) && err == nil; i++ {
+			err = copier.Copy(symbols[i].lease.block.buffer, scratch[i].block.buffer, symbols[i].bytes)
+		}
+		return err
+	})
+}

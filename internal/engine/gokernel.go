@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/gpucode"
+)
+
+// A GoKernel is one launch of a kernel that is written in Go. The engine calls its methods with the mutex held.
+//
+// The launch's arguments are its windows. The kernel gets those, and then all of the launch's words.
+type GoKernel interface {
+	Code() *gpucode.Translated
+	// Shared returns the bytes of memory that a group of that shape needs.
+	Shared(group backend.Dims) (int, error)
+	// OnCPU returns what runs the grid, if it is called once for each of that many blocks.
+	OnCPU(grid backend.Grid) (f backend.Func, blocks int)
+}
+
+// LaunchGo queues a kernel on the device of its windows, or else on that of its grid's queue.
+func LaunchGo(l *Launch, k GoKernel) error {
+	if err := l.Err(); err != nil {
+		return err
+	}
+	d := l.Grid.Device()
+	if len(l.Args) > 0 {
+		d = DeviceOf(l.Args[0].Window)
+	} else if d == nil {
+		return errs.New(errs.ErrUnsupported, "no array says which device to run on: give the grid a queue with On")
+	}
+	if err := d.begin(context.Background()); err != nil {
+		return err
+	}
+	defer d.end()
+	code := k.Code()
+	if code.Float64 && !d.info.Float64 {
+		return d.noFloat64()
+	}
+	if bytes := 8 * (len(l.Args) + len(l.Words) + 3); bytes > d.info.MaxArgumentBytes {
+		return errs.New(errs.ErrUnsupported, "the arguments take %d bytes, and %s allows %d: pass large ones as arrays",
+			bytes, d.Name(), d.info.MaxArgumentBytes)
+	}
+
+	c := callee{Kernel: backend.Func(nil), offsets: true}
+	if d.programs.gpu != nil {
+		p, err := d.programs.getTranslated(code)
+		if err != nil {
+			return err
+		}
+		defer d.programs.release(p)
+		c.Kernel = p.steps[0].kernel
+	}
+	if err := d.fitGo(l, k, &c); err != nil {
+		return err
+	}
+	if err := d.dispatch(l, c); err != nil {
+		return err
+	}
+	return d.verify(context.Background())
+}
+
+// fitGo sets the grid, and completes the arguments as the device's kernel takes them.
+func (d *Device) fitGo(l *Launch, k GoKernel, c *callee) (err error) {
+	if l.Grid.shared != 0 {
+		return errs.New(errs.ErrUnsupported, "Shared is for kernels in C: one in Go says what it needs with kernel.Shared")
+	}
+	if c.grid, err = l.Grid.resolve(&d.info, c.Limits()); err != nil {
+		return err
+	}
+	if c.grid.Shared, err = k.Shared(c.grid.Threads); err != nil {
+		return err
+	}
+	if err := d.admitShared(c.Limits().Shared + c.grid.Shared); err != nil {
+		return err
+	}
+	l.Words = append(l.Words, uint64(c.grid.Shared), 0)
+	l.Args = append(l.Args, Argument{To: 8 * (len(l.Words) - 1)})
+	if d.programs.gpu == nil {
+		f, blocks := k.OnCPU(c.grid)
+		c.Kernel, c.grid = f, backend.Line(blocks, 1)
+		return nil
+	}
+	if d.faults != nil {
+		l.Args = append(l.Args, Argument{Window: d.faults, Written: true, From: 8 * (len(l.Words) - 1)})
+	}
+	if k.Code().Shares && d.info.Language == backend.OpenCL {
+		l.Args = append(l.Args, Argument{})
+	}
+	return nil
+}
+
+// getTranslated is get for a kernel that is written in Go.
+func (ps *programs) getTranslated(code *gpucode.Translated) (*program, error) {
+	if p, ok := ps.cache.Get(code.Key); ok {
+		p.users++
+		return p, nil
+	}
+	if strconv.IntSize != 64 {
+		return nil, errs.New(errs.ErrUnsupported, "kernels in Go run on a GPU only from a 64-bit program")
+	}
+	source, err := ps.gpu.Entry(code)
+	if err != nil {
+		return nil, err
+	}
+	return ps.finish(&program{users: 1, steps: make([]step, 1)}, code.Key, []string{source})
+}

@@ -1,0 +1,273 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// A Launch is one call of a user's kernel. It is made to be used again and again, and then allocates nothing
+// for windows that are packed. Its methods need no mutex.
+type Launch struct {
+	Grid  Grid
+	Args  []Argument
+	Words []uint64
+
+	accesses []access // one for each window among Args, then what the kernel reaches by itself
+	standIns []standIn
+	args     []backend.Arg
+}
+
+// An Argument is a window or, if that is nil, bytes of the launch's Words. With no bytes either, it is OpenCL's
+// pointer to the group memory.
+type Argument struct {
+	Name    string
+	Window  *graph.Node
+	Written bool
+	Queue   *Queue // that the window is to be written on, if any
+
+	// From and To are the bytes of a value. A kernel written in Go is told a window's offset in the word at From.
+	From, To int
+}
+
+// A standIn is a packed array that a kernel gets in place of a window.
+type standIn struct {
+	window  int // in accesses
+	packed  *graph.Node
+	in, out *copier // both nil for an empty window, and out for one that is only read
+}
+
+// A callee is the kernel of a launch.
+type callee struct {
+	backend.Kernel
+	grid    backend.Grid
+	offsets bool          // it takes each window's offset as a value
+	reaches []*graph.Node // with no argument
+}
+
+// Reset lets go of every window.
+func (l *Launch) Reset() {
+	clear(l.Args)
+	clear(l.accesses)
+	clear(l.standIns)
+	clear(l.args)
+	*l = Launch{Args: l.Args[:0], Words: l.Words[:0], accesses: l.accesses[:0], standIns: l.standIns[:0], args: l.args[:0]}
+}
+
+// Append copies a value into words of its own, and returns where its bytes are.
+func (l *Launch) Append(value []byte) (from, to int) {
+	at := len(l.Words)
+	l.Words = append(l.Words, make([]uint64, (len(value)+7)/8)...)
+	copy(dtype.Bytes(l.Words[at:]), value)
+	return 8 * at, 8*at + len(value)
+}
+
+// Err returns the first mistake that the grid or a window carries.
+func (l *Launch) Err() error {
+	err := l.Grid.Err()
+	for i := 0; i < len(l.Args) && err == nil; i++ {
+		if w := l.Args[i].Window; w != nil {
+			err = w.Err
+		}
+	}
+	return err
+}
+
+// dispatch queues a launch, and may let go of the mutex.
+func (d *Device) dispatch(l *Launch, k callee) (err error) {
+	if err := d.admitLaunch(l, k); err != nil {
+		return err
+	}
+	if _, err := d.queueOf(l); err != nil || k.grid.Groups.Size() == 0 {
+		return err
+	}
+	d.divide(l.accesses)
+	defer func() { undivide(l.accesses, &err) }()
+	widenConstants(l.accesses)
+	l.chooseStandIns(d, k)
+	q, err := d.submitLaunch(l, k)
+	if err != nil {
+		return err
+	}
+	return q.throttle(context.Background())
+}
+
+func (d *Device) admitLaunch(l *Launch, k callee) error {
+	for i, arg := range l.Args {
+		if arg.Window == nil {
+			continue
+		}
+		a, err := d.admit(arg.Window, arg.Written)
+		if err != nil {
+			return errs.About("argument "+arg.Name, err)
+		}
+		for _, other := range l.Args[:i] {
+			if arg.Written && other.Written && overlap(arg.Window, other.Window) {
+				return errs.New(errs.ErrShape, "the Tiles %s and %s share elements: pass one of them as a View", other.Name, arg.Name)
+			}
+		}
+		l.accesses = append(l.accesses, a)
+	}
+	for _, window := range k.reaches {
+		a, err := d.admit(window, !memoryOf(window).constant)
+		if err != nil {
+			return errs.About("a launch uses every symbol of its module", err)
+		}
+		a.all = true
+		l.accesses = append(l.accesses, a)
+	}
+	return nil
+}
+
+func overlap(a, b *graph.Node) bool { return a.Store == b.Store && layout.Overlap(a.Layout, b.Layout) }
+
+// queueOf returns the grid's queue, or else the one that the first Tile is written on.
+func (d *Device) queueOf(l *Launch) (*Queue, error) {
+	named := l.Grid.queue
+	if named != nil && named.dev != d {
+		return nil, graph.MixedDevices(d, named.dev)
+	}
+	for i := range l.Args {
+		if arg := &l.Args[i]; arg.Written {
+			return memoryOf(arg.Window).queue(cmp.Or(named, arg.Queue))
+		}
+	}
+	named = cmp.Or(named, d.main)
+	return named, named.usable()
+}
+
+// chooseStandIns lists the windows that the kernel cannot be given as they are.
+func (l *Launch) chooseStandIns(d *Device, k callee) {
+	at := 0
+	for _, arg := range l.Args {
+		if arg.Window == nil {
+			continue
+		}
+		a := &l.accesses[at]
+		fit := a.block != nil && a.IsPacked() && (k.offsets || d.startsWell(a))
+		for i := 0; i < len(l.Args) && fit && !arg.Written; i++ {
+			fit = !l.Args[i].Written || !overlap(arg.Window, l.Args[i].Window)
+		}
+		if !fit {
+			l.standIns = append(l.standIns, standIn{window: at})
+		}
+		at++
+	}
+}
+
+// startsWell reports whether the driver can point at a window's first element, and the pointer would be as
+// aligned as kernels that load vectors expect. A symbol is as aligned as its own source says.
+func (d *Device) startsWell(a *access) bool {
+	_, offset := a.buffer()
+	offset *= a.mem.elem.Size()
+	return (a.mem.Aligned() || a.mem.module != nil) && offset%plan.VectorBytes == 0 && (offset == 0 || d.info.ArgumentOffsets)
+}
+
+// submitLaunch makes one submission of the kernel and the copies around it, so that nothing comes between them.
+func (d *Device) submitLaunch(l *Launch, k callee) (q *Queue, err error) {
+	if len(l.standIns) > 0 || len(ahead(l.accesses)) > 0 {
+		t, err := d.takeTurn(context.Background(), l.accesses)
+		defer t.end()
+		if err != nil {
+			return nil, err
+		}
+	}
+	defer l.releaseStandIns()
+	for i := range l.standIns {
+		if err := d.prepareStandIn(&l.standIns[i], l.accesses[l.standIns[i].window]); err != nil {
+			return nil, err
+		}
+	}
+	if q, err = d.queueOf(l); err != nil {
+		return nil, err
+	}
+	for _, s := range l.standIns {
+		if err := memoryOf(s.packed).allocate(plainChoice, Wish{}, q); err != nil {
+			return nil, errs.About("packing a window for the kernel", err)
+		}
+		l.accesses = append(l.accesses, reach(s.packed, true))
+	}
+	return q, q.submitWriting(l.accesses, false, func() error { return d.issue(q.driver, l, k) })
+}
+
+// prepareStandIn may let go of the mutex.
+func (d *Device) prepareStandIn(s *standIn, a access) (err error) {
+	shape := a.Shape
+	if a.block == nil {
+		shape = nil // a kernel still needs somewhere to point
+	}
+	s.packed = graph.NewWindow(d.describe(Spec{Type: a.mem.elem, Shape: shape}), a.mem.elem, layout.Packed(shape))
+	if a.block == nil {
+		return nil
+	}
+	window := graph.NewWindow(a.mem, a.mem.elem, a.Layout)
+	if s.in, err = d.newCopier(s.packed, window); err == nil && a.write {
+		s.out, err = d.newCopier(window, s.packed)
+	}
+	return err
+}
+
+func (l *Launch) releaseStandIns() {
+	for _, s := range l.standIns {
+		s.in.release()
+		s.out.release()
+		if s.packed != nil {
+			memoryOf(s.packed).release()
+		}
+	}
+}
+
+// issue puts the launch on a driver's queue.
+func (d *Device) issue(q backend.Queue, l *Launch, k callee) error {
+	packed := l.accesses[len(l.accesses)-len(l.standIns):]
+	for i, s := range l.standIns {
+		if err := s.in.launch(q, packed[i], l.accesses[s.window]); err != nil {
+			return err
+		}
+	}
+	l.bind(k.offsets, packed)
+	if err := q.Launch(k.Kernel, k.grid, l.args); errors.Is(err, errs.ErrDeviceFailed) {
+		return err
+	} else if err != nil {
+		return errs.New(errs.ErrUnsupported, "the driver refused groups of %s, of which the kernel can surely have %d threads: %w",
+			formatDims(k.grid.Threads), k.Limits().Threads, err)
+	}
+	d.launches.Add(1)
+	for i, s := range l.standIns {
+		if err := s.out.launch(q, l.accesses[s.window], packed[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bind makes the driver's arguments.
+func (l *Launch) bind(offsets bool, packed []access) {
+	window, standIns := 0, l.standIns
+	for _, arg := range l.Args {
+		var bound backend.Arg
+		if arg.Window != nil {
+			a := &l.accesses[window]
+			if len(standIns) > 0 && standIns[0].window == window {
+				a, packed, standIns = &packed[0], packed[1:], standIns[1:]
+			}
+			buffer, offset := a.buffer()
+			bound = backend.Arg{Buffer: buffer, Written: arg.Written}
+			if window++; offsets {
+				l.Words[arg.From/8] = uint64(offset)
+			} else {
+				bound.Offset = offset * arg.Window.Type.Size()
+			}
+		} else if arg.To > arg.From {
+			bound.Value = dtype.Bytes(l.Words)[arg.From:arg.To]
+		}
+		l.args = append(l.args, bound)
+	}
+}

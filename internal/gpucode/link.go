@@ -1,0 +1,114 @@
+package gpucode
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/op"
+)
+
+// typedName matches the functions and types that the linker defines on demand, such as Add_f32.
+var typedName = regexp.MustCompile(`\b([A-Z][a-z][A-Za-z0-9]*|FMA)_([iufb]\d\d?)\b`)
+
+// A linker writes a source in which everything is defined once, before its first use.
+type linker struct {
+	target    *Target
+	templates *template.Template
+	source    strings.Builder
+	defined   map[string]bool
+	err       error
+}
+
+// newLinker starts a source, with what translated Go needs if there will be any.
+func (t *Target) newLinker(translated bool) *linker {
+	l := &linker{target: t, defined: map[string]bool{}}
+	l.templates, l.err = templates()
+	l.source.WriteString(t.header)
+	if translated {
+		checks := 0
+		if t.sites != nil {
+			checks = 1
+		}
+		fmt.Fprintf(&l.source, "#define CHECKS %d\n%s", checks, goHeader)
+	}
+	return l
+}
+
+// finish ends the source with a template.
+func finish[M *model | *Translated](l *linker, file string, data M) (string, error) {
+	if l.err == nil {
+		l.err = l.templates.ExecuteTemplate(&l.source, file, data)
+	}
+	return l.source.String(), l.err
+}
+
+// first reports whether a name is new, and notes it.
+func (l *linker) first(name string) bool {
+	known := l.defined[name]
+	l.defined[name] = true
+	return !known && l.err == nil
+}
+
+// function defines an operation under a name.
+func (l *linker) function(name string, f *op.Func) {
+	if !l.first(name) {
+		return
+	}
+	names, parameters := make([]string, len(f.In)), make([]string, len(f.In))
+	for i, t := range f.In {
+		names[i] = string(rune('a' + i))
+		parameters[i] = t.C() + " " + names[i]
+	}
+	head := fmt.Sprintf("FUNCTION %s %s(%s", f.Out.C(), name, strings.Join(parameters, ", "))
+	if c := f.Custom; c != nil {
+		l.translation(c.Entry, c.Text)
+		fmt.Fprintf(&l.source, "%s AND_REPORT_PARAMETER) { START_THREAD return %s(t, %s)%s; }\n",
+			head, c.Entry, strings.Join(names, ", "), c.Member)
+	} else {
+		l.add(head + ") { return " + f.C + "; }")
+	}
+}
+
+func (l *linker) translation(entry, text string) {
+	if l.first(entry) {
+		l.add(l.target.sites.number(text))
+	}
+}
+
+// add writes text after what it needs.
+func (l *linker) add(text string) {
+	for _, match := range typedName.FindAllStringSubmatch(text, -1) {
+		if t, ok := dtype.FromC(match[2]); ok && !l.defined[match[0]] {
+			l.builtin(match[0], match[1], t)
+		}
+	}
+	l.source.WriteString(text)
+	l.source.WriteByte('\n')
+}
+
+// An instance is what the template of a function knows.
+type instance struct {
+	dtype.Type
+	Name, T, Space string
+	Word           string // the unsigned type of at least 32 bits that holds a T
+	Bits, WordBits int
+}
+
+func (l *linker) builtin(name, base string, t dtype.Type) {
+	in := instance{Type: t, Name: name, T: t.C(), Space: "GLOBAL", Bits: 8 * t.Size(), WordBits: max(8*t.Size(), 32)}
+	in.Word = fmt.Sprint("u", in.WordBits)
+	if rest, ok := strings.CutPrefix(base, "Shared"); ok {
+		base, in.Space = rest, "SHARED"
+	}
+	if f := op.Lookup(base, t); f != nil && l.err == nil && l.templates.Lookup(base) == nil {
+		l.function(name, f)
+	} else if l.first(name) {
+		var text strings.Builder
+		l.err = cmp.Or(l.err, l.templates.ExecuteTemplate(&text, base, in))
+		l.add(text.String())
+	}
+}

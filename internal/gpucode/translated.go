@@ -1,0 +1,66 @@
+package gpucode
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+// A Translated is a function that was written in Go, for particular type arguments. It never changes.
+type Translated struct {
+	Text    string
+	Entry   string // the function's name in Text
+	Key     []byte // starts with 0, unlike that of a plan.Request
+	Float64 bool
+	Shares  bool // it has group memory
+
+	Parameters []Parameter // of a kernel, after the Thread
+}
+
+// A Parameter is one of a kernel that was written in Go.
+type Parameter struct {
+	Type, Elem     string
+	Array, Written bool
+}
+
+var (
+	entryLine   = regexp.MustCompile(`(?m)^FUNCTION \S+ @main\(Thread \*t(.*)\) \{$`)
+	usesFloat64 = regexp.MustCompile(`\b([A-Z]\w*_)?f64\b`)
+)
+
+// Bind completes the text that gpuarray gen writes. In that, $0, $1 ... stand for the type arguments, and @ starts
+// each name that the text defines, of which @main is the function itself.
+func Bind(text string, types []dtype.Type) (*Translated, error) {
+	for i, t := range slices.Backward(types) {
+		text = strings.ReplaceAll(text, fmt.Sprint("$", i), t.C())
+	}
+	line := entryLine.FindStringSubmatch(text)
+	if line == nil || strings.Contains(text, "$") {
+		return nil, errs.New(errs.ErrUnsupported, "the generated file has been edited: run gpuarray gen again")
+	}
+	sum := sha256.Sum256([]byte(text))
+	prefix := fmt.Sprintf("g%x_", sum[:6])
+	code := &Translated{
+		Text: strings.ReplaceAll(text, "@", prefix), Entry: prefix + "main", Key: append([]byte{0}, sum[:16]...),
+		Float64: usesFloat64.MatchString(site.ReplaceAllString(text, "")), Shares: strings.Contains(text, " SHARE("),
+	}
+	for _, declaration := range strings.Split(strings.ReplaceAll(line[1], "@", prefix), ", ")[1:] {
+		cType, _, _ := strings.Cut(declaration, " ")
+		if kind, elem, _ := strings.Cut(cType, "_"); kind != "Thread" {
+			code.Parameters = append(code.Parameters, Parameter{cType, elem, kind == "In" || kind == "Out", kind == "Out"})
+		}
+	}
+	return code, nil
+}
+
+// Entry returns the whole source of a kernel that was written in Go.
+func (t *Target) Entry(code *Translated) (string, error) {
+	l := t.newLinker(true)
+	l.translation(code.Entry, code.Text)
+	return finish(l, "entry.tmpl", code)
+}

@@ -1,0 +1,67 @@
+// Package handle is what the root package's small values are made of. Those are defined over these types, so
+// that this module's other packages can convert them and look inside, and users cannot.
+package handle
+
+import (
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/engine"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+)
+
+// A Window is what an Array, a Tile and a View point to. It never changes, and is nil in a nil or zero one.
+type Window struct {
+	Node   *graph.Node   // a Window or a Mistake
+	Origin []int         // nil if it was not cut from another
+	Queue  *engine.Queue // set by On
+}
+
+// These mark a pointer with its element type, so that no conversion can change that.
+type (
+	window[T dtype.Element] Window
+	node[T dtype.Element]   graph.Node
+)
+
+// The fields differ in name, so that no conversion turns a View into a Tile.
+type (
+	// A Tile is a window that may be written.
+	Tile[T dtype.Element] struct{ writable *window[T] }
+	// A View is a window that may not.
+	View[T dtype.Element] struct{ readable *window[T] }
+	// An Expr is any node.
+	Expr[T dtype.Element] struct{ node *node[T] }
+)
+
+// TileOf returns w as a Tile.
+func TileOf[T dtype.Element](w *Window) Tile[T] { return Tile[T]{(*window[T])(w)} }
+
+// ViewOf returns w as a View.
+func ViewOf[T dtype.Element](w *Window) View[T] { return View[T]{(*window[T])(w)} }
+
+// ExprOf returns n as an Expr.
+func ExprOf[T dtype.Element](n *graph.Node) Expr[T] { return Expr[T]{(*node[T])(n)} }
+
+// Window undoes TileOf.
+func (t Tile[T]) Window() *Window { return (*Window)(t.writable) }
+
+// Window undoes ViewOf.
+func (v View[T]) Window() *Window { return (*Window)(v.readable) }
+
+// Node undoes ExprOf.
+func (e Expr[T]) Node() *graph.Node { return (*graph.Node)(e.node) }
+
+// Use returns an operand's node, which carries any mistake, for the named operation.
+func Use(op string, n *graph.Node) *graph.Node {
+	if n == nil {
+		return graph.Fail(op, errs.Zero("operand"))
+	}
+	return n
+}
+
+// Argument returns the window as a kernel's argument, for the named operation.
+func (w *Window) Argument(op, name string, written bool) engine.Argument {
+	if w == nil {
+		return engine.Argument{Name: name, Window: graph.Fail(op, errs.Zero("argument "+name))}
+	}
+	return engine.Argument{Name: name, Window: w.Node, Written: written, Queue: w.Queue}
+}

@@ -1,0 +1,43 @@
+package nvrtc
+
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+//go:embed signature.cu
+var signatureSource string
+
+var mangledCode = regexp.MustCompile(`Lj(\d+)E`)
+
+// Signature returns the name that an image of source has for a kernel, and the kernel's parameters.
+//
+// No driver knows their types, and an extern "C" name does not hold them. So the compiler is given a template
+// whose arguments are a code for each, which its mangled name then shows. A code's thousands say whether it is a
+// pointer, and to const; its hundreds, the kind of number; and the rest, its bits.
+func (c *Compiler) Signature(source, kernel string) (lowered string, parameters []backend.Parameter, err error) {
+	names, err := c.Lower(source+"\n\n"+signatureSource,
+		"&"+kernel, "&gpuarray_signature<decltype(gpuarray_parameters(&"+kernel+"))>")
+	if err != nil {
+		return "", nil, errs.New(errs.ErrSignature, "the module has no kernel %q, or several: %w", kernel, err)
+	}
+	for _, match := range mangledCode.FindAllStringSubmatch(names[1], -1) {
+		code, _ := strconv.Atoi(match[1]) // four digits at most
+		p := backend.Parameter{Kind: backend.ByValue, Const: code >= 2000}
+		if code >= 1000 {
+			p.Kind = backend.Pointer
+		}
+		if kind := code / 100 % 10; kind == 0 {
+			p.Type = [...]string{"", "void", "bool"}[code%100]
+		} else {
+			p.Type = fmt.Sprint([...]string{1: "int", "uint", "float"}[kind], code%100)
+		}
+		parameters = append(parameters, p)
+	}
+	return names[0], parameters, nil
+}

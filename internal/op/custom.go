@@ -1,0 +1,27 @@
+package op
+
+import (
+	"sync/atomic"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+// MaxArity is the most operands that a Func has.
+const MaxArity = 16
+
+// A Custom is one result of a function that a user wrote in Go.
+type Custom struct {
+	Text    string // its translation
+	Entry   string // the function in that
+	Member  string // what selects the result, if there are several
+	Float64 bool   // it computes in float64, whatever its operands are
+
+	Loop func(dst []byte, operands [][]byte) // under the rules of type Loop
+}
+
+var customs atomic.Int64
+
+// NewCustom returns a Func that is like no other.
+func NewCustom(name string, c *Custom, out dtype.Type, in []dtype.Type) *Func {
+	return &Func{ID: -int(customs.Add(1)), Name: name, In: in, Out: out, Custom: c}
+}

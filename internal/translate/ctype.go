@@ -1,0 +1,233 @@
+package translate
+
+import (
+	"fmt"
+	"go/types"
+	"strings"
+)
+
+const (
+	kernelPath = "github.com/gpuarray/gpuarray/kernel"
+	// maxValueBytes keeps a value within what a thread can have on any device.
+	maxValueBytes = 32 << 10
+)
+
+// A ctype is a Go type in C. A unit has one for each, so they can be compared. Types that differ only in name
+// are the same, which makes conversions between them free.
+type ctype struct {
+	kind   kind
+	c      string
+	bytes  int64 // at most, leaving out padding
+	opaque bool  // it holds a pointer
+
+	elem   *ctype // of an array, a slice, a window or a pointer
+	length int64  // of an array
+	fields []field
+	space  string // of what a pointer points to; "" for the thread's own
+}
+
+type kind int
+
+const (
+	boolKind kind = iota
+	signedKind
+	unsignedKind
+	floatKind
+	genericKind // a type parameter of the marked function
+	structKind
+	arrayKind
+	sliceKind
+	pointerKind
+	windowKind
+	threadKind
+)
+
+type field struct {
+	c     string
+	t     *ctype
+	blank bool
+}
+
+func (t *ctype) isScalar() bool { return t.kind <= genericKind }
+
+// declare returns the declaration of a variable.
+func (t *ctype) declare(name string) string {
+	if strings.HasSuffix(t.c, "*") {
+		return t.c + name
+	}
+	return t.c + " " + name
+}
+
+// zero returns the initializer of a zero value.
+func (t *ctype) zero() string {
+	if t.isScalar() || t.kind == threadKind {
+		return "0"
+	}
+	return "{0}"
+}
+
+// intern returns the type with a key. If that is new, and has a definition, it gets a name like wish.
+func (u *unit) intern(t ctype, wish, definition string) *ctype {
+	key := t.c + definition
+	if known := u.types[key]; known != nil {
+		return known
+	}
+	if definition != "" {
+		t.c = u.define(wish)
+		fmt.Fprintf(&u.text, "typedef %s %s;\n", definition, t.c)
+	}
+	u.types[key] = &t
+	return &t
+}
+
+func (u *unit) scalar(k kind, bytes int64) *ctype {
+	letter := map[kind]string{boolKind: "b", signedKind: "i", unsignedKind: "u", floatKind: "f"}[k]
+	return u.intern(ctype{kind: k, c: fmt.Sprint(letter, 8*bytes), bytes: bytes}, "", "")
+}
+
+func (u *unit) boolType() *ctype { return u.scalar(boolKind, 1) }
+func (u *unit) intType() *ctype  { return u.scalar(signedKind, 8) }
+
+func (u *unit) pointerTo(elem *ctype, space string) *ctype {
+	c := strings.TrimSpace(space + " " + elem.c + " *")
+	return u.intern(ctype{kind: pointerKind, c: c, bytes: 8, opaque: true, elem: elem, space: space}, "", "")
+}
+
+func (u *unit) record(wish string, fields []field) *ctype {
+	t := ctype{kind: structKind, fields: fields}
+	definition := "struct {"
+	for _, f := range fields {
+		t.bytes, t.opaque = t.bytes+f.t.bytes, t.opaque || f.t.opaque
+		definition += " " + f.t.declare(f.c) + ";"
+	}
+	return u.intern(t, wish, definition+" }")
+}
+
+// sizes are those of every target, whatever machine translates.
+var sizes = types.SizesFor("gc", "amd64")
+
+// ctype returns a type that is no pointer, for the function's type arguments.
+func (f *function) ctype(at positioned, t types.Type) *ctype {
+	if t == nil {
+		f.refuse(at, "this has no type, because of an error elsewhere in the package")
+	}
+	wish := ""
+	switch t := types.Unalias(t).(type) {
+	case *types.TypeParam:
+		return f.typeArgs[t]
+	case *types.Tuple:
+		return f.results(at, t)
+	case *types.Named:
+		if c := f.kernelType(at, t); c != nil {
+			return c
+		}
+		if f.expanding[t.Obj()] > 8 {
+			f.refuse(at, "type %s contains itself", t.Obj().Name())
+		}
+		f.expanding[t.Obj()]++
+		defer func() { f.expanding[t.Obj()]-- }()
+		wish = ascii(t.Obj().Name())
+	}
+	c := f.underlying(at, types.Default(t), wish)
+	if c.bytes > maxValueBytes {
+		f.refuse(at, "%s takes more than the limit of %d bytes for a value: use an array of the device's", f.spell(t), maxValueBytes)
+	}
+	return c
+}
+
+func (f *function) kernelType(at positioned, t *types.Named) *ctype {
+	if t.Obj().Pkg() == nil || t.Obj().Pkg().Path() != kernelPath {
+		return nil
+	}
+	switch name := t.Obj().Name(); name {
+	case "Thread":
+		return f.intern(ctype{kind: threadKind, c: "Thread *", bytes: 8, opaque: true}, "", "")
+	case "In", "Out":
+		elem := f.ctype(at, t.TypeArgs().At(0))
+		return f.intern(ctype{kind: windowKind, c: name + "_" + elem.c, bytes: 64, opaque: true, elem: elem}, "", "")
+	}
+	return nil
+}
+
+func (f *function) underlying(at positioned, t types.Type, wish string) *ctype {
+	name := func(otherwise string) string {
+		if wish == "" {
+			return otherwise
+		}
+		return wish
+	}
+	what := "values of type " + f.spell(t)
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		switch info := t.Info(); {
+		case info&types.IsBoolean != 0:
+			return f.boolType()
+		case info&types.IsUnsigned != 0:
+			return f.scalar(unsignedKind, sizes.Sizeof(t))
+		case info&types.IsInteger != 0:
+			return f.scalar(signedKind, sizes.Sizeof(t))
+		case info&types.IsFloat != 0:
+			return f.scalar(floatKind, sizes.Sizeof(t))
+		case info&types.IsString != 0:
+			what = "strings"
+		}
+	case *types.Array:
+		if what = "empty arrays"; t.Len() > 0 {
+			elem := f.ctype(at, t.Elem())
+			c := ctype{kind: arrayKind, elem: elem, length: t.Len(), bytes: elem.bytes * min(t.Len(), maxValueBytes+1), opaque: elem.opaque}
+			return f.intern(c, name("array"), fmt.Sprintf("struct { %s[%d]; }", elem.declare("at"), t.Len()))
+		}
+	case *types.Struct:
+		if what = "empty structs"; t.NumFields() > 0 {
+			fields := make([]field, t.NumFields())
+			for i := range fields {
+				v := t.Field(i)
+				if fields[i] = (field{"f_" + ascii(v.Name()), f.ctype(at, v.Type()), v.Name() == "_"}); fields[i].blank {
+					fields[i].c = fmt.Sprint("blank", i)
+				}
+			}
+			return f.record(name("struct"), fields)
+		}
+	case *types.Slice:
+		elem := f.ctype(at, t.Elem())
+		if what = "slices of " + f.spell(t.Elem()); !elem.opaque {
+			return f.intern(ctype{kind: sliceKind, elem: elem, bytes: 24, opaque: true}, name("slice"), "SLICE_OF("+elem.c+")")
+		}
+	case *types.Pointer:
+		f.refuse(at, "a pointer can only be a parameter, or a variable that keeps its first value: anything else may need allocation")
+	case *types.Map:
+		what = "maps"
+	case *types.Interface:
+		what = "interfaces"
+	case *types.Chan:
+		what = "channels"
+	case *types.Signature:
+		what = "function values"
+	}
+	f.refuse(at, "%s are not supported", what)
+	return nil
+}
+
+// results returns the type of what a function returns: nil, its only result, or a struct of them.
+func (f *function) results(at positioned, tuple *types.Tuple) *ctype {
+	var fields []field
+	for v := range tuple.Variables() {
+		fields = append(fields, field{c: fmt.Sprint("r", len(fields)), t: f.ctype(at, v.Type())})
+	}
+	switch len(fields) {
+	case 0:
+		return nil
+	case 1:
+		return fields[0].t
+	}
+	return f.record("results", fields)
+}
+
+func (s *source) spell(t types.Type) string {
+	return types.TypeString(t, func(p *types.Package) string {
+		if p == s.Types {
+			return ""
+		}
+		return p.Name()
+	})
+}

@@ -1,0 +1,254 @@
+package translate
+
+import (
+	"fmt"
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// exprAs is expr for a place whose type is known, which a constant then takes.
+func (f *function) exprAs(e ast.Expr, t *ctype) value {
+	if c := f.TypesInfo.Types[e].Value; c != nil {
+		return value{c: literal(c, t), t: t}
+	}
+	return f.expr(e)
+}
+
+// expr returns an expression that can be an operand as it stands.
+func (f *function) expr(e ast.Expr) value {
+	if info := f.TypesInfo.Types[e]; info.Value != nil {
+		return f.exprAs(e, f.ctype(e, info.Type))
+	}
+	switch e := e.(type) {
+	case *ast.ParenExpr:
+		return f.expr(e.X)
+	case *ast.Ident:
+		return f.variable(e)
+	case *ast.StarExpr:
+		return deref(f.expr(e.X))
+	case *ast.UnaryExpr:
+		return f.unary(e)
+	case *ast.BinaryExpr:
+		return f.binary(e)
+	case *ast.CallExpr:
+		return f.call(e)
+	case *ast.CompositeLit:
+		return f.composite(e)
+	case *ast.IndexExpr:
+		return f.index(e)
+	case *ast.SliceExpr:
+		return f.reslice(e)
+	case *ast.SelectorExpr:
+		if s := f.TypesInfo.Selections[e]; s == nil {
+			return f.variable(e.Sel)
+		} else if s.Kind() == types.FieldVal {
+			return f.member(e, f.expr(e.X), s.Index())
+		}
+	case *ast.TypeAssertExpr:
+		f.refuse(e, "interfaces are not supported, and so nor are type assertions")
+	}
+	f.refuse(e, "function values are not supported: declare a function in the package, and call it by name")
+	return value{}
+}
+
+func (f *function) variable(id *ast.Ident) value {
+	obj := f.TypesInfo.ObjectOf(id)
+	v, ok := f.variables[obj]
+	if !ok {
+		if _, isNil := obj.(*types.Nil); isNil {
+			f.refuse(id, "nil is not supported")
+		}
+		f.ctype(id, obj.Type()) // a type that is refused is the better reason
+		f.refuse(id, "the package-level variable %s is not on the device: make it a constant, a local or an argument", id.Name)
+	}
+	return v
+}
+
+func literal(c constant.Value, t *ctype) string {
+	if c.Kind() == constant.Bool {
+		return map[bool]string{false: "0", true: "1"}[constant.BoolVal(c)]
+	}
+	whole := constant.ToInt(c)
+	signed, fitsSigned := constant.Int64Val(whole)
+	unsigned, fitsUnsigned := constant.Uint64Val(whole)
+	var text string
+	switch {
+	case t.kind == floatKind && t.bytes == 4:
+		v, _ := constant.Float32Val(constant.ToFloat(c))
+		text = floatDigits(float64(v), 32) + "f"
+	case t.kind == floatKind || !fitsSigned && !fitsUnsigned:
+		v, _ := constant.Float64Val(constant.ToFloat(c))
+		if text = floatDigits(v, 64); t.kind == genericKind {
+			text = "LITERAL_" + t.c + "(" + text + ")"
+		}
+	case !fitsSigned:
+		text = fmt.Sprint(unsigned, "u")
+	case signed == math.MinInt64: // C has no negative literals, and its magnitude is too large
+		text = fmt.Sprint(signed+1, " - 1")
+	default:
+		text = fmt.Sprint(signed)
+	}
+	if text[0] == '-' {
+		text = "(" + text + ")"
+	}
+	if t.kind == genericKind {
+		return "((" + t.c + ")" + text + ")"
+	}
+	return text
+}
+
+func floatDigits(v float64, bits int) string {
+	text := strconv.FormatFloat(v, 'g', -1, bits)
+	if !strings.ContainsAny(text, ".e") {
+		text += ".0"
+	}
+	return text
+}
+
+func deref(p value) value { return value{"(*" + p.c + ")", p.t.elem, p.t.space} }
+
+func (f *function) address(v value) value {
+	return value{c: "(&" + v.c + ")", t: f.pointerTo(v.t, v.space)}
+}
+
+// member follows a path of fields, of which all but the last are embedded.
+func (f *function) member(at positioned, v value, path []int) value {
+	for _, i := range path {
+		if v.t.kind == pointerKind {
+			v = deref(v)
+		}
+		if v.t.kind != structKind {
+			f.refuse(at, "a type parameter of a marked function can only stand for numbers")
+		}
+		v = value{v.c + "." + v.t.fields[i].c, v.t.fields[i].t, v.space}
+	}
+	return v
+}
+
+// element returns one of an array or a slice, unchecked.
+func element(v value, index string) value {
+	if v.t.kind == sliceKind {
+		return value{v.c + ".data[" + index + "]", v.t.elem, "SHARED"}
+	}
+	return value{v.c + ".at[" + index + "]", v.t.elem, v.space}
+}
+
+func (f *function) length(at positioned, v value) value {
+	switch v.t.kind {
+	case pointerKind:
+		return f.length(at, deref(v))
+	case arrayKind:
+		return value{c: fmt.Sprint(v.t.length), t: f.intType()}
+	case sliceKind:
+		return value{c: v.c + ".len", t: f.intType()}
+	}
+	f.refuse(at, "a type parameter of a marked function can only stand for numbers")
+	return value{}
+}
+
+func (f *function) index(e *ast.IndexExpr) value {
+	pinned := f.pinned
+	v := f.expr(e.X)
+	if v.t.kind == pointerKind {
+		v = deref(v)
+	}
+	if pinned && v.t.kind == sliceKind {
+		v = f.hold(v)
+	}
+	length := f.length(e, v)
+	f.pinned = false
+	i := f.exprAs(e.Index, f.intType())
+	f.pinned = pinned
+	if f.TypesInfo.Types[e.Index].Value != nil && v.t.kind == arrayKind { // the compiler has checked it
+		return element(v, i.c)
+	}
+	if pinned {
+		i = f.hold(i)
+	}
+	return element(v, fmt.Sprintf("Index(t, %s, %s, %s)", f.site(e.Index), bare(i.c), length.c))
+}
+
+func (f *function) reslice(e *ast.SliceExpr) value {
+	v := f.expr(e.X)
+	if v.t.kind != sliceKind || e.Slice3 {
+		f.refuse(e, "only group memory can be sliced, and only by two indices: pass an array by value or by pointer")
+	}
+	bounds := []string{"0", v.c + ".len"}
+	for i, bound := range []ast.Expr{e.Low, e.High} {
+		if bound != nil {
+			bounds[i] = f.exprAs(bound, f.intType()).c
+		}
+	}
+	lo, hi := f.hold(value{c: bounds[0], t: f.intType()}), f.hold(value{c: bounds[1], t: f.intType()})
+	v = f.hold(v)
+	f.line("RESLICE(%s, %s, %s, %s);", f.site(e), v.c, lo.c, hi.c)
+	return v
+}
+
+func (f *function) composite(e *ast.CompositeLit) value {
+	goType := f.TypesInfo.TypeOf(e)
+	if _, isSlice := goType.Underlying().(*types.Slice); isSlice {
+		f.refuse(e, "a slice literal needs allocation, which is not supported: use an array, as in [...]T{}")
+	}
+	t := f.ctype(e, goType)
+	if t.kind != arrayKind && t.kind != structKind {
+		f.refuse(e, "only arrays and structs can be written as literals")
+	}
+
+	// The calls among the elements come first, and the variables are read afterwards, as Go's compiler does it.
+	var places, values []value
+	out := value{t: t}
+	for i, at := 0, 0; i < len(e.Elts); i, at = i+1, at+1 {
+		item := e.Elts[i]
+		if pair, ok := item.(*ast.KeyValueExpr); ok {
+			item, at = pair.Value, f.position(goType, pair.Key)
+		}
+		place := element(out, fmt.Sprint(at))
+		if t.kind == structKind {
+			place = f.member(e, out, []int{at})
+		}
+		places, values = append(places, place), append(values, f.exprAs(item, place.t))
+	}
+	out = f.blank(t)
+	for i, place := range places {
+		f.line("%s%s = %s;", out.c, place.c, bare(values[i].c))
+	}
+	return out
+}
+
+// position returns the index or the field that a key in a literal names.
+func (f *function) position(t types.Type, key ast.Expr) int {
+	if s, ok := t.Underlying().(*types.Struct); ok {
+		for i := range s.NumFields() {
+			if s.Field(i).Name() == key.(*ast.Ident).Name {
+				return i
+			}
+		}
+	}
+	i, _ := constant.Int64Val(constant.ToInt(f.TypesInfo.Types[key].Value))
+	return int(i)
+}
+
+// convert translates T(x).
+func (f *function) convert(e *ast.CallExpr) value {
+	to := f.ctype(e, f.TypesInfo.TypeOf(e))
+	// In Go, converting a product rounds it, and so keeps it from fusing with an addition.
+	if product, ok := ast.Unparen(e.Args[0]).(*ast.BinaryExpr); ok && product.Op == token.MUL && f.TypesInfo.Types[product].Value == nil {
+		if t := f.ctype(product, f.TypesInfo.TypeOf(product)); t == to && t.kind >= floatKind {
+			return typed("Product", t, t, f.exprAs(product.X, t), f.exprAs(product.Y, t))
+		}
+	}
+	v := f.exprAs(e.Args[0], to)
+	switch {
+	case v.t == to:
+		return value{c: v.c, t: to}
+	case !v.t.isScalar() || !to.isScalar():
+		f.refuse(e, "this conversion is not supported: copy the elements")
+	}
+	return value{c: "((" + to.c + ")" + v.c + ")", t: to}
+}

@@ -1,0 +1,162 @@
+package translate
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// share translates a call of kernel.Shared, and notes how the launch is to reserve the memory.
+func (f *function) share(e *ast.CallExpr, length value) value {
+	if !f.top {
+		f.refuse(e, "kernel.Shared must be assigned to a variable in the kernel itself, outside any loop or branch")
+	}
+	t := f.ctype(e, f.TypesInfo.TypeOf(e))
+	w := f.wrapper
+	f.shares = append(f.shares, fmt.Sprintf("%s.Share[%s](%s, func(%s [3]int) int { return %s })",
+		w.runtime, w.spell(e, f.typeArguments(e)[0]), w.local("l"), w.local("group"), f.onHost(e.Args[len(e.Args)-1])))
+	s := f.blank(t)
+	f.line("SHARE(%s, %s, %s);", s.c, t.elem.c, bare(length.c))
+	return s
+}
+
+// onHost returns the Go with which the launch works out an expression that is the same for all threads.
+func (f *function) onHost(e ast.Expr) string {
+	if c := f.TypesInfo.Types[e].Value; c != nil {
+		if text := c.ExactString(); strings.Contains(text, "/") {
+			return "(" + strings.Replace(text, "/", ".0/", 1) + ")"
+		} else if text[0] == '-' {
+			return "(" + text + ")"
+		}
+		return c.ExactString()
+	}
+	switch e := e.(type) {
+	case *ast.ParenExpr:
+		return "(" + f.onHost(e.X) + ")"
+	case *ast.BinaryExpr:
+		return f.onHost(e.X) + " " + e.Op.String() + " " + f.onHost(e.Y)
+	case *ast.UnaryExpr:
+		if e.Op != token.AND {
+			return "(" + e.Op.String() + f.onHost(e.X) + ")"
+		}
+	case *ast.SelectorExpr:
+		return f.onHost(e.X) + "." + e.Sel.Name
+	case *ast.IndexExpr:
+		if _, isArray := f.TypesInfo.TypeOf(e.X).Underlying().(*types.Array); isArray {
+			return f.onHost(e.X) + "[" + f.onHost(e.Index) + "]"
+		}
+	case *ast.Ident:
+		v := f.TypesInfo.Uses[e]
+		first, changes := f.history(v)
+		if name := f.wrapper.parameters[v]; name != "" && !changes {
+			return name
+		} else if first != nil && !changes {
+			return f.wrapper.spell(e, v.Type()) + "(" + f.onHost(first) + ")"
+		}
+	case *ast.CallExpr:
+		if text := f.callOnHost(e); text != "" {
+			return text
+		}
+	}
+	f.refuse(e, "the launch must know the length of group memory: make it of constants, the kernel's own numbers, "+
+		"the lengths of its arrays and GroupSize, none of them changed")
+	return ""
+}
+
+func (f *function) callOnHost(e *ast.CallExpr) string {
+	args := func() string {
+		var list []string
+		for _, arg := range e.Args {
+			list = append(list, f.onHost(arg))
+		}
+		return strings.Join(list, ", ")
+	}
+	if f.TypesInfo.Types[e.Fun].IsType() {
+		return f.wrapper.spell(e, f.TypesInfo.TypeOf(e)) + "(" + args() + ")"
+	}
+	callee := typeutil.Callee(f.TypesInfo, e)
+	if callee.Pkg() == nil && (callee.Name() == "min" || callee.Name() == "max") {
+		return callee.Name() + "(" + args() + ")"
+	}
+	selector, ok := ast.Unparen(e.Fun).(*ast.SelectorExpr)
+	if !ok || callee.Pkg().Path() != kernelPath {
+		return ""
+	}
+	_, isVariable := selector.X.(*ast.Ident)
+	switch name := callee.Name(); {
+	case name == "GroupSize":
+		return f.wrapper.local("group") + "[" + args() + "]"
+	case !isVariable || f.wrapper.parameters[f.TypesInfo.Uses[selector.X.(*ast.Ident)]] == "":
+	case name == "Len":
+		return f.onHost(selector.X) + ".Shape().Size()"
+	case name == "Dim":
+		return f.onHost(selector.X) + ".Shape()[" + args() + "]"
+	}
+	return ""
+}
+
+// history returns the expression that a variable is declared with, if it has one to itself, and whether
+// anything may change it afterwards.
+func (f *function) history(v types.Object) (first ast.Expr, changes bool) {
+	visit := func(place, from ast.Expr) {
+		if f.defined(place) == v {
+			first = from
+		} else if id := root(place); id != nil && f.TypesInfo.Uses[id] == v {
+			changes = true
+		}
+	}
+	paired := func(list []ast.Expr, i, of int) ast.Expr {
+		if len(list) != of {
+			return nil
+		}
+		return list[i]
+	}
+	ast.Inspect(f.decl.Body, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			for i, place := range n.Lhs {
+				visit(place, paired(n.Rhs, i, len(n.Lhs)))
+			}
+		case *ast.ValueSpec:
+			for i, name := range n.Names {
+				visit(name, paired(n.Values, i, len(n.Names)))
+			}
+		case *ast.RangeStmt:
+			visit(n.Key, nil)
+			visit(n.Value, nil)
+		case *ast.IncDecStmt:
+			visit(n.X, nil)
+		case *ast.UnaryExpr:
+			if n.Op == token.AND {
+				visit(n.X, nil)
+			}
+		case *ast.SelectorExpr:
+			if s := f.TypesInfo.Selections[n]; s != nil && s.Kind() == types.MethodVal {
+				if _, byPointer := s.Obj().(*types.Func).Signature().Recv().Type().(*types.Pointer); byPointer {
+					visit(n.X, nil)
+				}
+			}
+		}
+		return true
+	})
+	return first, changes
+}
+
+// root returns the variable that a place is part of, or nil.
+func root(place ast.Expr) *ast.Ident {
+	switch e := place.(type) {
+	case *ast.Ident:
+		return e
+	case *ast.ParenExpr:
+		return root(e.X)
+	case *ast.SelectorExpr:
+		return root(e.X)
+	case *ast.IndexExpr:
+		return root(e.X)
+	}
+	return nil
+}

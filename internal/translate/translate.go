@@ -1,0 +1,166 @@
+// Package translate turns the marked functions of Go packages into C, and writes the Go that launches it.
+package translate
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// A source is a package that has been type-checked without what was generated for it.
+type source struct {
+	*packages.Package
+	declarations map[*types.Func]*ast.FuncDecl
+}
+
+// A Change is a generated file that is not as it should be.
+type Change struct {
+	Path    string
+	Content []byte // nil if the file is to be removed
+}
+
+// Packages returns the changes that bring the packages' generated files up to date, by path. It writes nothing.
+// The patterns are relative to dir. If it fails, the error joins a [Refusal] for each function that was refused.
+func Packages(dir, tags string, patterns ...string) ([]Change, error) {
+	loaded, err := packages.Load(&packages.Config{
+		Mode: packages.NeedName | packages.NeedFiles | packages.NeedCompiledGoFiles | packages.NeedImports |
+			packages.NeedTypes | packages.NeedSyntax | packages.NeedTypesInfo,
+		Dir: dir, Tests: true, BuildFlags: []string{"-tags=" + tags}, ParseFile: parseOwn,
+	}, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	if len(loaded) == 0 {
+		return nil, fmt.Errorf("no packages match %s", strings.Join(patterns, " "))
+	}
+
+	// A package comes again with its tests. That variant goes first, since it knows every name that is taken.
+	slices.SortStableFunc(loaded, func(a, b *packages.Package) int { return len(b.Syntax) - len(a.Syntax) })
+	wanted, seen := map[string][]byte{}, map[string]bool{}
+	var failures []error
+	for _, p := range loaded {
+		if err := unreadable(p); err != nil {
+			return nil, err
+		}
+		s := newSource(p)
+		for _, file := range p.Syntax {
+			path := p.Fset.File(file.Pos()).Name()
+			if seen[path] || !slices.Contains(p.GoFiles, path) {
+				continue
+			}
+			seen[path] = true
+			if isGenerated(file) {
+				if _, claimed := wanted[path]; !claimed {
+					wanted[path] = nil
+				}
+			} else if content, err := s.generate(file); err != nil {
+				failures = append(failures, err)
+			} else if content != nil {
+				wanted[outputPath(path)] = content
+			}
+		}
+	}
+	if failures != nil {
+		return nil, errors.Join(failures...)
+	}
+	return changes(wanted)
+}
+
+// parseOwn reads only the first lines of a generated file, which may well be stale.
+func parseOwn(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
+	mode := parser.ParseComments | parser.SkipObjectResolution
+	if hasHeader(src) {
+		mode |= parser.PackageClauseOnly
+	}
+	return parser.ParseFile(fset, name, src, mode)
+}
+
+func hasHeader(src []byte) bool { return bytes.HasPrefix(src, []byte(strings.TrimSpace(header))) }
+
+func isGenerated(file *ast.File) bool {
+	return len(file.Comments) > 0 && file.Comments[0].Pos() == file.FileStart && hasHeader([]byte(file.Comments[0].List[0].Text))
+}
+
+// unreadable returns why a package could not be listed or parsed.
+func unreadable(p *packages.Package) error {
+	for _, e := range p.Errors {
+		if e.Kind == packages.ParseError || e.Kind == packages.ListError && len(p.Syntax) == 0 {
+			return e
+		}
+	}
+	return nil
+}
+
+func newSource(p *packages.Package) *source {
+	s := &source{p, map[*types.Func]*ast.FuncDecl{}}
+	for _, file := range p.Syntax {
+		for _, decl := range file.Decls {
+			if decl, ok := decl.(*ast.FuncDecl); ok {
+				if fn, ok := p.TypesInfo.Defs[decl.Name].(*types.Func); ok {
+					s.declarations[fn] = decl
+				}
+			}
+		}
+	}
+	return s
+}
+
+// outputPath puts "_gpuarray" before those suffixes of a file's name that say when it is built.
+func outputPath(path string) string {
+	stem, suffixes := strings.TrimSuffix(path, ".go"), ".go"
+	for _, suffix := range []string{"_test", "_" + build.Default.GOARCH, "_" + build.Default.GOOS} {
+		if rest, ok := strings.CutSuffix(stem, suffix); ok {
+			stem, suffixes = rest, suffix+suffixes
+		}
+	}
+	return stem + "_gpuarray" + suffixes
+}
+
+func changes(wanted map[string][]byte) (list []Change, err error) {
+	for _, path := range slices.Sorted(maps.Keys(wanted)) {
+		present, err := os.ReadFile(path)
+		switch {
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return nil, err
+		case err == nil && !hasHeader(present):
+			return nil, fmt.Errorf("%s was not generated, and is in the way: rename it", path)
+		}
+		if !bytes.Equal(bytes.ReplaceAll(present, []byte("\r\n"), []byte("\n")), wanted[path]) { // as git may check it out
+			list = append(list, Change{path, wanted[path]})
+		}
+	}
+	return list, nil
+}
+
+// Apply makes the change. It never leaves part of a file.
+func (c Change) Apply() error {
+	if c.Content == nil {
+		return os.Remove(c.Path)
+	}
+	temp, err := os.CreateTemp(filepath.Dir(c.Path), ".gpuarray-*")
+	if err != nil {
+		return err
+	}
+	_, err = temp.Write(c.Content)
+	if err = cmp.Or(err, temp.Chmod(0o644), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), c.Path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(temp.Name()))
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+package translate
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// A unit is the translation of one marked function, with all that it calls.
+//
+// Its text is C in the words of package gpucode, which completes it. There $0, $1 ... are the function's type
+// parameters, and @ starts each name that the text defines.
+type unit struct {
+	*source
+	text      strings.Builder
+	types     map[string]*ctype
+	instances map[string]*instance
+	names     map[string]bool
+	open      []*types.Func // being translated, outermost first
+
+	wrapper *wrapper
+	shares  []string // the Go statements that reserve group memory
+}
+
+// An instance is a function for particular type arguments, and kinds of memory behind its pointers.
+type instance struct {
+	name     string
+	result   *ctype // nil if there is none
+	barriers bool
+}
+
+// A Refusal is Go that cannot be translated.
+type Refusal struct {
+	Position token.Position
+	Reason   string
+}
+
+func (r *Refusal) Error() string { return r.Position.String() + ": " + r.Reason }
+
+// refuse abandons the unit: see [refusals].
+func (s *source) refuse(at positioned, format string, args ...any) {
+	panic(&Refusal{s.Fset.Position(at.Pos()), fmt.Sprintf(format, args...)})
+}
+
+type positioned interface{ Pos() token.Pos }
+
+// refusals runs f, and returns the refusal that ended it, if one did.
+func refusals(f func()) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			r, ok := p.(*Refusal)
+			if !ok {
+				panic(p)
+			}
+			err = r
+		}
+	}()
+	f()
+	return nil
+}
+
+// define returns a name for something at the top level that nothing else has.
+func (u *unit) define(wish string) string {
+	name := wish
+	for n := 2; u.names[name]; n++ {
+		name = fmt.Sprint(wish, "_", n)
+	}
+	u.names[name] = true
+	return "@" + name
+}
+
+// instantiate translates a function, unless that has been done. The parameters include any receiver.
+func (u *unit) instantiate(at positioned, fn *types.Func, typeArgs, parameters []*ctype) *instance {
+	key := fn.FullName()
+	for _, t := range slices.Concat(typeArgs, parameters) {
+		key += "," + t.c
+	}
+	if known := u.instances[key]; known != nil {
+		return known
+	}
+	if i := slices.Index(u.open, fn); i >= 0 {
+		var cycle []string
+		for _, caller := range u.open[i:] {
+			cycle = append(cycle, caller.Name())
+		}
+		u.refuse(at, "recursion is not supported (%s calls %s): use a loop", strings.Join(cycle, " calls "), fn.Name())
+	}
+	name := ascii(fn.Name())
+	if len(u.open) == 0 {
+		name = "main"
+	}
+	u.open = append(u.open, fn)
+	f := u.newFunction(at, fn, typeArgs)
+	in := f.translate(u.define(name), parameters)
+	u.open, u.instances[key] = u.open[:len(u.open)-1], in
+	return in
+}
+
+// site names a line, for a fault there to be reported at.
+func (u *unit) site(at positioned) string {
+	p := u.Fset.Position(at.Pos())
+	place := strconv.QuoteToASCII(fmt.Sprint(filepath.Base(p.Filename), ":", p.Line))
+	return "SITE(" + strings.NewReplacer("@", `\x40`, "$", `\x24`, "`", `\x60`, "(", `\x28`, ")", `\x29`).Replace(place) + ")"
+}
+
+// ascii returns a Go name in letters that C takes. Different names stay different, unless one spells out the
+// other's escape.
+func ascii(name string) string {
+	var out strings.Builder
+	for _, r := range name {
+		if r > unicode.MaxASCII {
+			fmt.Fprintf(&out, "U%04X", r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// checkTypes refuses a function that go/types has not understood. Errors elsewhere in the package do not
+// matter: it may well call what is yet to be generated.
+func (s *source) checkTypes(decl *ast.FuncDecl) {
+	for _, e := range s.TypeErrors {
+		if decl.Pos() <= e.Pos && e.Pos < decl.End() {
+			panic(&Refusal{s.Fset.Position(e.Pos), e.Msg})
+		}
+	}
+	ast.Inspect(decl, func(n ast.Node) bool {
+		if id, ok := n.(*ast.Ident); ok {
+			if obj := s.TypesInfo.Uses[id]; obj != nil && isBroken(obj) {
+				s.refuse(id, "the declaration of %s has an error", id.Name)
+			}
+		}
+		return true
+	})
+}
+
+func isBroken(obj types.Object) bool {
+	switch obj.(type) {
+	case *types.PkgName, *types.Builtin, *types.Label, *types.Nil:
+		return false
+	}
+	return strings.Contains(obj.Type().Underlying().String(), "invalid type")
+}

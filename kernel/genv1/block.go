@@ -1,0 +1,71 @@
+package genv1
+
+import (
+	"unsafe"
+
+	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/thread"
+	"github.com/gpuarray/gpuarray/kernel"
+)
+
+// Package kernel's types are each one pointer, and have no constructors that users might call. So they are made
+// here by conversion.
+
+// A Block is threads that one goroutine runs. It hands out the kernel's arguments, in order.
+type Block struct {
+	schedule thread.Schedule
+	index    int
+	buffers  [][]byte
+	words    []byte
+}
+
+// Value undoes PutValue.
+func Value[T any](b *Block) (v T) {
+	size := copy(unsafe.Slice((*byte)(unsafe.Pointer(&v)), unsafe.Sizeof(v)), b.words)
+	b.words = b.words[(size+7)/8*8:]
+	return v
+}
+
+// In undoes PutView.
+func In[T ga.Element](b *Block) kernel.In[T] {
+	a := array[T](b)
+	return *(*kernel.In[T])(unsafe.Pointer(&a))
+}
+
+// Out undoes PutTile.
+func Out[T ga.Element](b *Block) kernel.Out[T] {
+	a := array[T](b)
+	return *(*kernel.Out[T])(unsafe.Pointer(&a))
+}
+
+func array[T ga.Element](b *Block) *thread.Array[T] {
+	e := Value[extent](b)
+	a := &thread.Array[T]{Data: dtype.Slice[T](b.buffers[0])[e[0]:][:e[1]:e[1]]}
+	b.buffers, a.Rank = b.buffers[1:], int(e[2])
+	for axis := range a.Dims {
+		a.Dims[axis] = int(e[3+axis])
+	}
+	return a
+}
+
+// A Row is neighbouring threads.
+type Row struct {
+	thread kernel.Thread
+	state  *thread.State
+}
+
+// Rows calls run for all of the block's threads.
+func (b *Block) Rows(run func(Row)) {
+	b.schedule.Run(b.index, func(s *thread.State) { run(Row{*(*kernel.Thread)(unsafe.Pointer(&s)), s}) })
+}
+
+// Threads yields each thread. It is small enough to be inlined, and the loop's body with it.
+func (r Row) Threads(yield func(kernel.Thread) bool) {
+	for x, end := r.state.Global[0], r.state.End; x < end; x++ {
+		r.state.Global[0] = x
+		if !yield(r.thread) {
+			return
+		}
+	}
+}

@@ -20,3 +20,8 @@ func CurrentContext() (context uintptr, err error) {
 	}
 	return context, err
 }
+
+// Build returns the image that a device would load for source.
+func Build(b backend.Device, source string) ([]byte, error) {
+	return b.(*device).compiler.Compile(source)
+}

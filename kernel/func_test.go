@@ -1,0 +1,61 @@
+package kernel_test
+
+import (
+	"testing"
+
+	"golang.org/x/exp/constraints"
+
+	ga "github.com/gpuarray/gpuarray"
+)
+
+// collatz would never end for 0.
+//
+//gpuarray:func
+func collatz[T constraints.Integer](n T) (steps uint8, peak T) {
+	for peak = n; n != 1; steps++ {
+		if n%2 == 0 {
+			n /= 2
+		} else {
+			n = 3*n + 1
+		}
+		peak = max(peak, n)
+	}
+	return
+}
+
+//gpuarray:func
+func weigh(a, b, c, d float32, twice bool, shift int8) float32 {
+	sum := a + 2*b + 4*c + 8*d + float32(shift)
+	if twice {
+		return 2 * sum
+	}
+	return sum
+}
+
+func TestAFuncFusesWithBuiltInsAndReductions(t *testing.T) {
+	everywhere(t, func(t *testing.T, dev *ga.Device) {
+		s, out := vector[float32](t, dev, 1, 2, 3, 4, 5, 6, 7).Reshape(1, 7), zeroed[float32](t, dev, 2)
+		strikes := vector[float32](t, dev, 4, 10).Reshape(2, 1)
+		before := dev.Stats()
+		ok(t, out.Set(ga.Sum(ga.Square(payoffExpr(ga.Scale(2, s), strikes)), 1)))
+		if after := dev.Stats(); after.Launches != before.Launches+1 || after.Allocations != before.Allocations {
+			t.Errorf("the counters went from %+v to %+v", before, after)
+		}
+		holds(t, "the sums", out, 4+16+36+64+100, 4+16)
+
+		x := vector[float32](t, dev, 1, 2, 3)
+		holds(t, "six operands", weighExpr(x, ga.Neg(x), payoffExpr(x, ga.Like(x, 1)), x, ga.Less(x, ga.Like(x, 2)), ga.Iota[int8](3)), 14, 19, 31)
+		refused(t, weighExpr(x, x, x, s, ga.Const(true), ga.Const[int8](0)).Err(), ga.ErrShape, "weighExpr")
+		refused(t, payoffExpr(x, nil).Err(), ga.ErrClosed, "payoffExpr")
+		refused(t, payoffExpr((*ga.Array[float32])(nil), x).Err(), ga.ErrClosed, "payoffExpr")
+	})
+}
+
+func TestAFuncIsCalledOnlyOnElementsThatExist(t *testing.T) {
+	everywhere(t, func(t *testing.T, dev *ga.Device) {
+		steps, peak := collatzExpr(vector[int32](t, dev, 1, 6, 27))
+		_, narrowPeak := collatzExpr(vector[uint8](t, dev, 1, 6, 7))
+		holds(t, "both results, for two types", ga.Add(ga.Add(ga.Cast[int32](steps), peak), ga.Cast[int32](narrowPeak)),
+			0+1+1, 8+16+16, 111+9232+52)
+	})
+}

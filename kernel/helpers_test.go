@@ -1,0 +1,70 @@
+package kernel_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/internal/testdev"
+)
+
+func ok(t *testing.T, err error) {
+	if err != nil {
+		t.Helper()
+		t.Fatal(err)
+	}
+}
+
+// made takes a call's two results, and then the test: made(f())(t).
+func made[V any](v V, err error) func(*testing.T) V {
+	return func(t *testing.T) V {
+		t.Helper()
+		ok(t, err)
+		return v
+	}
+}
+
+func vector[T ga.Element](t *testing.T, dev *ga.Device, data ...T) *ga.Array[T] {
+	t.Helper()
+	return made(ga.FromSlice(dev, data, ga.Shape{len(data)}))(t)
+}
+
+func zeroed[T ga.Element](t *testing.T, dev *ga.Device, shape ...int) *ga.Array[T] {
+	t.Helper()
+	return made(ga.New[T](dev, shape))(t)
+}
+
+func holds[T ga.Element](t *testing.T, what string, x ga.Operand[T], want ...T) {
+	t.Helper()
+	if diff := cmp.Diff(want, made(ga.ToSlice(x))(t)); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func refused(t *testing.T, err, kind error, details ...string) {
+	t.Helper()
+	for _, detail := range details {
+		if !errors.Is(err, kind) || !strings.Contains(err.Error(), detail) {
+			t.Errorf("got %v, want %v with %q", err, kind, detail)
+		}
+	}
+}
+
+// everywhere runs a test on each device, side by side. Checks must change no result, so a GPU runs it both ways.
+func everywhere(t *testing.T, test func(t *testing.T, dev *ga.Device)) {
+	t.Parallel()
+	run := func(title, name string, opts ...ga.DeviceOption) {
+		t.Run(title, func(t *testing.T) {
+			t.Parallel()
+			test(t, testdev.Open(t, name, opts...))
+		})
+	}
+	for _, name := range testdev.Names() {
+		if run(name, name); name != "cpu" && name != "strict" {
+			run(name+"/checks", name, ga.Checks())
+		}
+	}
+}

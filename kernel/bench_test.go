@@ -1,0 +1,119 @@
+package kernel_test
+
+import (
+	_ "embed"
+	"math"
+	"slices"
+	"testing"
+
+	ga "github.com/gpuarray/gpuarray"
+	bench "github.com/gpuarray/gpuarray/internal/kernelbench"
+)
+
+//go:embed testdata/saxpy.cu
+var saxpyCUDA string
+
+type saxpyArgs struct {
+	N int32
+	A float32
+	X ga.View[float32]
+	Y ga.Tile[float32]
+}
+
+const (
+	saxpyGroup = 256
+	saxpyScale = 2 // makes each product exact, so that a fused multiply-add gives the same bits
+)
+
+// ramp returns small whole numbers, on the host and on the device.
+func ramp(b *testing.B, dev *ga.Device, n int) ([]float32, *ga.Array[float32]) {
+	data := make([]float32, n)
+	for i := range data {
+		data[i] = float32(i % 251)
+	}
+	return data, bench.Must(ga.FromSlice(dev, data, ga.Shape{n}))(b)
+}
+
+func blank(b *testing.B, dev *ga.Device, n int) *ga.Array[float32] {
+	return bench.Must(ga.New[float32](dev, ga.Shape{n}))(b)
+}
+
+func checkSame(b *testing.B, y *ga.Array[float32], want []float32) {
+	b.Helper()
+	if got := bench.Must(ga.ToSlice(y))(b); !slices.Equal(got, want) || got[1] == 0 {
+		b.Errorf("the results differ, or are empty: they start %v and %v", got[:4], want[:4])
+	}
+}
+
+// BenchmarkKernel compares saxpy in Go with saxpy by hand.
+func BenchmarkKernel(b *testing.B) {
+	bench.On(b, "cuda", func(b *testing.B, dev *ga.Device) {
+		const n = 1 << 26
+		_, x := ramp(b, dev, n)
+		y, yByHand := blank(b, dev, n), blank(b, dev, n)
+		byHand, grid := bench.CUDA[saxpyArgs](b, dev, saxpyCUDA, "saxpy"), ga.Grid(n).Group(saxpyGroup)
+		bench.Compare(b, dev, "x-CUDA-C", 20,
+			func() error { return saxpyLaunch(grid, saxpyScale, x.View(), y.Tile()) },
+			func() error { return byHand.Launch(grid, saxpyArgs{n, saxpyScale, x.View(), yByHand.Tile()}) })
+		checkSame(b, y, bench.Must(ga.ToSlice(yByHand))(b))
+	})
+	bench.On(b, "cpu", func(b *testing.B, dev *ga.Device) {
+		const n = 1 << 24
+		xs, x := ramp(b, dev, n)
+		ys, y := make([]float32, n), blank(b, dev, n)
+		bench.Compare(b, dev, "x-Go-loop", 2,
+			func() error { return saxpyLaunch(ga.Grid(n), saxpyScale, x.View(), y.Tile()) },
+			func() error {
+				bench.OnAllCores(n, 1<<17, func(lo, hi int) { saxpyLoop(saxpyScale, xs[lo:hi], ys[lo:hi]) })
+				return nil
+			})
+		checkSame(b, y, ys)
+	})
+}
+
+func saxpyLoop(a float32, x, y []float32) {
+	x = x[:len(y)]
+	for i := range y {
+		y[i] += a * x[i]
+	}
+}
+
+// BenchmarkLaunch times a call of a saxpy that has next to nothing to do: through the generated function ("Go"),
+// through a Kernel ("typed"), and through cuLaunchKernel alone ("raw").
+func BenchmarkLaunch(b *testing.B) {
+	bench.On(b, "cuda", func(b *testing.B, dev *ga.Device) {
+		const n, calls = saxpyGroup, 1000
+		xs, x := ramp(b, dev, n)
+		yGo, yTyped := blank(b, dev, n), blank(b, dev, n)
+		typed := bench.CUDA[saxpyArgs](b, dev, saxpyCUDA, "saxpy")
+		driver := bench.OpenDriver(b)
+		yRaw := driver.Upload(make([]float32, n))
+
+		batches := []func() error{
+			driver.Batch(calls, driver.Function(saxpyCUDA, "saxpy"), 1, saxpyGroup,
+				n, uint64(math.Float32bits(saxpyScale)), driver.Upload(xs), yRaw),
+			bench.Batch(dev, calls, func() error {
+				return typed.Launch(ga.Grid(n), saxpyArgs{n, saxpyScale, x.View(), yTyped.Tile()})
+			}),
+			bench.Batch(dev, calls, func() error { return saxpyLaunch(ga.Grid(n), saxpyScale, x.View(), yGo.Tile()) }),
+		}
+		seconds := bench.Medians(b, batches...)
+		b.ReportMetric(0, "ns/op") // would be a round of all three
+		for i, name := range []string{"raw", "typed", "Go"} {
+			b.ReportMetric(seconds[i]/calls*1e6, name+"-µs")
+			if i > 0 {
+				b.ReportMetric((seconds[i]-seconds[0])/calls*1e6, name+"-extra-µs")
+			}
+			allocations := testing.AllocsPerRun(3, func() {
+				if err := batches[i](); err != nil {
+					b.Fatal(err)
+				}
+			})
+			b.ReportMetric(allocations/calls, name+"-allocs")
+		}
+
+		want := driver.Download(yRaw, n)
+		checkSame(b, yTyped, want)
+		checkSame(b, yGo, want)
+	})
+}

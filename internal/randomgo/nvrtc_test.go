@@ -1,0 +1,60 @@
+//go:build nvrtc
+
+package randomgo_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/gpucode"
+	"github.com/gpuarray/gpuarray/internal/nvrtc"
+)
+
+// C++ has rules that OpenCL C lacks, such as those on jumps past declarations. Compiling needs no GPU.
+func TestTranslationsCompileAsCUDA(t *testing.T) {
+	compiler, err := nvrtc.Find(90, 99000)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir, p := t.TempDir(), program()
+	if err := p.Write(t.Context(), dir); err != nil {
+		t.Fatal(err)
+	}
+	generated, err := os.ReadFile(filepath.Join(dir, "main_gpuarray.go"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	kernels := regexp.MustCompile("Name: \"(kernel\\d+)Launch\", C: `([^`]*)`").FindAllStringSubmatch(string(generated), -1)
+	if len(kernels) != p.Packs {
+		t.Fatalf("got %d kernels, want %d", len(kernels), p.Packs)
+	}
+	for _, k := range kernels {
+		arguments := map[bool]dtype.Type{false: dtype.Int8, true: dtype.Uint64}
+		if strings.Contains(string(generated), k[1]+"Launch[F ") {
+			arguments = map[bool]dtype.Type{false: dtype.Float32, true: dtype.Float64}
+		}
+		for checks, argument := range arguments {
+			t.Run(fmt.Sprintf("%s/checks=%t", k[1], checks), func(t *testing.T) {
+				t.Parallel()
+				code, err := gpucode.Bind(k[2], []dtype.Type{argument})
+				if err != nil {
+					t.Fatal(err)
+				}
+				info := backend.Info{Language: backend.CUDA, Units: 132, MaxGroup: 1024, MaxArgumentBytes: 4096}
+				source, err := gpucode.NewTarget(info, checks).Entry(code)
+				if err == nil {
+					_, err = compiler.Compile(source)
+				}
+				if err != nil {
+					t.Fatal(err)
+				}
+			})
+		}
+	}
+}

@@ -24,18 +24,18 @@ func gen(args []string, _, stderr io.Writer) error {
 	}
 	changes, err := translate.Packages(".", *tags, patterns...)
 	if err != nil {
-		fmt.Fprintln(stderr, err)
-		return errors.New("nothing was written")
+		return fmt.Errorf("nothing was written:\n%w", err)
 	}
+	stale := ""
 	for _, c := range changes {
 		if *check {
-			fmt.Fprintf(stderr, "%s is stale\n", c.Path)
+			stale += "\n" + c.Path + " is stale"
 		} else if err := c.Apply(); err != nil {
 			return err
 		}
 	}
-	if *check && len(changes) > 0 {
-		return errors.New("run it again without -check")
+	if stale != "" {
+		return errors.New("run it again without -check:" + stale)
 	}
 	return nil
 }

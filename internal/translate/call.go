@@ -61,9 +61,14 @@ func (f *function) builtin(e *ast.CallExpr, name string) value {
 		return f.inOrder(f.length(e, v))
 	case "min", "max":
 		t := f.ctype(e, f.TypesInfo.TypeOf(e))
-		result := f.exprAs(e.Args[0], t)
-		for _, arg := range e.Args[1:] {
-			result = typed(map[string]string{"min": "Minimum", "max": "Maximum"}[name], t, t, result, f.exprAs(arg, t))
+		count := len(e.Args)
+		if results, ok := f.TypesInfo.TypeOf(e.Args[0]).(*types.Tuple); ok {
+			count = results.Len()
+		}
+		args := f.list(e.Args, slices.Repeat([]types.Type{f.TypesInfo.TypeOf(e)}, count))
+		result := args[0]
+		for _, arg := range args[1:] {
+			result = typed(map[string]string{"min": "Minimum", "max": "Maximum"}[name], t, t, result, arg)
 		}
 		return f.inOrder(result)
 	case "panic": // its argument is for the CPU alone

@@ -48,7 +48,11 @@ type field struct {
 	blank bool
 }
 
+func fieldName(name string) string { return "f_" + ascii(name) }
+
 func (t *ctype) isScalar() bool { return t.kind <= genericKind }
+
+func (t *ctype) mayBeFloat() bool { return t.kind == floatKind || t.kind == genericKind }
 
 // declare returns the declaration of a variable.
 func (t *ctype) declare(name string) string {
@@ -182,7 +186,7 @@ func (f *function) underlying(at positioned, t types.Type, wish string) *ctype {
 			fields := make([]field, t.NumFields())
 			for i := range fields {
 				v := t.Field(i)
-				if fields[i] = (field{"f_" + ascii(v.Name()), f.ctype(at, v.Type()), v.Name() == "_"}); fields[i].blank {
+				if fields[i] = (field{fieldName(v.Name()), f.ctype(at, v.Type()), v.Name() == "_"}); fields[i].blank {
 					fields[i].c = fmt.Sprint("blank", i)
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -30,7 +31,11 @@ func (f *function) expr(e ast.Expr) value {
 	case *ast.Ident:
 		return f.variable(e)
 	case *ast.StarExpr:
-		return deref(f.expr(e.X))
+		p := f.expr(e.X)
+		if f.pinned {
+			p = f.hold(p)
+		}
+		return deref(p)
 	case *ast.UnaryExpr:
 		return f.unary(e)
 	case *ast.BinaryExpr:
@@ -206,7 +211,7 @@ func (f *function) composite(e *ast.CompositeLit) value {
 	for i, at := 0, 0; i < len(e.Elts); i, at = i+1, at+1 {
 		item := e.Elts[i]
 		if pair, ok := item.(*ast.KeyValueExpr); ok {
-			item, at = pair.Value, f.position(goType, pair.Key)
+			item, at = pair.Value, f.position(t, pair.Key)
 		}
 		place := element(out, fmt.Sprint(at))
 		if t.kind == structKind {
@@ -222,13 +227,9 @@ func (f *function) composite(e *ast.CompositeLit) value {
 }
 
 // position returns the index or the field that a key in a literal names.
-func (f *function) position(t types.Type, key ast.Expr) int {
-	if s, ok := t.Underlying().(*types.Struct); ok {
-		for i := range s.NumFields() {
-			if s.Field(i).Name() == key.(*ast.Ident).Name {
-				return i
-			}
-		}
+func (f *function) position(t *ctype, key ast.Expr) int {
+	if t.kind == structKind {
+		return slices.IndexFunc(t.fields, func(field field) bool { return field.c == fieldName(key.(*ast.Ident).Name) })
 	}
 	i, _ := constant.Int64Val(constant.ToInt(f.TypesInfo.Types[key].Value))
 	return int(i)
@@ -237,13 +238,7 @@ func (f *function) position(t types.Type, key ast.Expr) int {
 // convert translates T(x).
 func (f *function) convert(e *ast.CallExpr) value {
 	to := f.ctype(e, f.TypesInfo.TypeOf(e))
-	// In Go, converting a product rounds it, and so keeps it from fusing with an addition.
-	if product, ok := ast.Unparen(e.Args[0]).(*ast.BinaryExpr); ok && product.Op == token.MUL && f.TypesInfo.Types[product].Value == nil {
-		if t := f.ctype(product, f.TypesInfo.TypeOf(product)); t == to && t.kind >= floatKind {
-			return typed("Product", t, t, f.exprAs(product.X, t), f.exprAs(product.Y, t))
-		}
-	}
-	v := f.exprAs(e.Args[0], to)
+	v := f.rounded(e.Args[0], to)
 	switch {
 	case v.t == to:
 		return value{c: v.c, t: to}
@@ -251,4 +246,25 @@ func (f *function) convert(e *ast.CallExpr) value {
 		f.refuse(e, "this conversion is not supported: copy the elements")
 	}
 	return value{c: "((" + to.c + ")" + v.c + ")", t: to}
+}
+
+// rounded is exprAs for what is converted. In Go, a conversion rounds a product, and so keeps it from fusing with
+// an addition. A quotient counts too, since compilers multiply instead of dividing by a power of two.
+func (f *function) rounded(e ast.Expr, to *ctype) value {
+	if f.TypesInfo.Types[e].Value != nil || !to.mayBeFloat() {
+		return f.exprAs(e, to)
+	}
+	switch e := ast.Unparen(e).(type) {
+	case *ast.UnaryExpr:
+		if e.Op == token.SUB || e.Op == token.ADD {
+			return f.prefix(e.Op, f.rounded(e.X, to))
+		}
+	case *ast.BinaryExpr:
+		if t := f.ctype(e, f.TypesInfo.TypeOf(e)); t.mayBeFloat() && e.Op == token.MUL {
+			return typed("Product", t, t, f.exprAs(e.X, t), f.exprAs(e.Y, t))
+		} else if t.mayBeFloat() && e.Op == token.QUO {
+			return typed("Product", t, t, f.expr(e), value{c: "1"})
+		}
+	}
+	return f.expr(e)
 }

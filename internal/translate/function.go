@@ -29,7 +29,7 @@ type function struct {
 	targets  []*target
 	barriers int  // the calls so far that wait at one
 	ordered  bool // the statement has effects, so even harmless calls keep their places
-	pinned   bool // indices and slices are evaluated at once, for an assignment to several places
+	pinned   bool // indices, slices and pointers are evaluated at once, for an assignment to several places
 	top      bool // the statement is one that every thread of the kernel runs once
 }
 

@@ -57,7 +57,7 @@ func (f *function) math(e *ast.CallExpr, name string, args []value) value {
 	if renamed := renamedInC[name]; renamed != "" {
 		name = renamed
 	}
-	if len(args) > 0 && args[0].t.kind >= floatKind {
+	if len(args) > 0 && args[0].t.mayBeFloat() {
 		return f.typedCall(e, name, args[0].t, args)
 	}
 	return f.typedCall(e, name, f.ctype(e, f.TypesInfo.TypeOf(e)), args)

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -103,7 +104,12 @@ func (f *function) rangeLoop(s *ast.RangeStmt, to *target) {
 	if _, isFunc := f.TypesInfo.TypeOf(s.X).Underlying().(*types.Signature); isFunc {
 		f.refuse(s.X, "range over a function is not supported")
 	}
-	over := f.hold(f.expr(s.X)) // the body may change the variable, but not what is ranged over
+	var over value
+	if length, ok := f.constantLength(s.X); ok && isBlank(s.Value) { // Go does not evaluate the array then
+		over = value{c: fmt.Sprint(length), t: f.intType()}
+	} else {
+		over = f.hold(f.expr(s.X)) // the body may change the variable, but not what is ranged over
+	}
 	count := over
 	if over.t.kind == pointerKind {
 		over = deref(over)
@@ -116,6 +122,24 @@ func (f *function) rangeLoop(s *ast.RangeStmt, to *target) {
 		f.iterate(s, i, over)
 		f.statements(s.Body.List)
 	}, func() { f.line("%s++;", i.c) })
+}
+
+// constantLength returns len(e), if e is an array or points to one, and has no call in it.
+func (f *function) constantLength(e ast.Expr) (length int64, ok bool) {
+	t := f.TypesInfo.TypeOf(e).Underlying()
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = pointer.Elem().Underlying()
+	}
+	array, ok := t.(*types.Array)
+	if !ok {
+		return 0, false
+	}
+	for n := range ast.Preorder(e) {
+		if call, ok := n.(*ast.CallExpr); ok && f.TypesInfo.Types[call].Value == nil && !f.TypesInfo.Types[call.Fun].IsType() {
+			return 0, false
+		}
+	}
+	return array.Len(), true
 }
 
 // iterate sets a range's variables.
@@ -132,6 +156,9 @@ func (f *function) iterate(s *ast.RangeStmt, i, over value) {
 		}
 	}
 	f.pinned = false
+	if places[0].t != nil && places[1].t != nil { // the key may go into the very element
+		values[1] = f.hold(values[1])
+	}
 	for n, e := range []ast.Expr{s.Key, s.Value} {
 		if places[n].t != nil {
 			f.line("%s = %s;", places[n].c, values[n].c)

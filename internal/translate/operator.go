@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"strings"
 )
 
@@ -31,18 +32,21 @@ func (f *function) unary(e *ast.UnaryExpr) value {
 	if e.Op == token.ARROW {
 		f.refuse(e, "channels are not supported")
 	}
-	x := f.expr(e.X)
+	return f.prefix(e.Op, f.expr(e.X))
+}
+
+func (f *function) prefix(op token.Token, x value) value {
 	switch {
-	case e.Op == token.AND:
+	case op == token.AND:
 		return f.address(x)
-	case e.Op == token.ADD:
+	case op == token.ADD:
 		return x
-	case e.Op == token.XOR:
+	case op == token.XOR:
 		return typed("BitNot", x.t, x.t, x)
-	case e.Op == token.SUB && x.t.kind != floatKind:
+	case op == token.SUB && x.t.kind != floatKind:
 		return typed("Neg", x.t, x.t, x)
 	}
-	return value{c: "(" + e.Op.String() + x.c + ")", t: x.t}
+	return value{c: "(" + op.String() + x.c + ")", t: x.t}
 }
 
 func (f *function) binary(e *ast.BinaryExpr) value {
@@ -56,7 +60,17 @@ func (f *function) binary(e *ast.BinaryExpr) value {
 	if e.Op == token.SHL || e.Op == token.SHR {
 		decides = e
 	}
-	return f.operate(e, e.Op, f.exprAs(e.X, f.ctype(e, f.TypesInfo.TypeOf(decides))), e.Y)
+	return f.operate(e, e.Op, f.exprAs(e.X, f.ctype(e, f.operandType(decides))), e.Y)
+}
+
+// operandType returns the type of an expression that is not a constant. Within the count of a shift, as in
+// x >> (1<<n), go/types leaves numbers untyped, and Go's compiler takes them for uint.
+func (f *function) operandType(e ast.Expr) types.Type {
+	t := f.TypesInfo.TypeOf(e)
+	if t == types.Typ[types.UntypedInt] || t == types.Typ[types.UntypedFloat] {
+		return types.Typ[types.Uint]
+	}
+	return types.Default(t)
 }
 
 // logic evaluates the right side, with any statements that it takes, only if it matters.

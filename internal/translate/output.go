@@ -9,6 +9,7 @@ import (
 	"go/types"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -24,16 +25,22 @@ type output struct {
 	*source
 	file         *ast.File
 	imports      map[string]string // names, by path
-	reserved     map[string]bool   // by the file's own imports, which the wrappers may come to need
-	api, runtime string            // the names of those two
+	hidden       map[string]bool   // within some wrapper, so no import can have them
+	api, runtime string            // the names of the two imports that every wrapper needs
 	body         strings.Builder
 }
 
 // generate returns the file for one with marked functions, and nil for any other.
 func (s *source) generate(file *ast.File) ([]byte, error) {
-	o := &output{source: s, file: file, imports: map[string]string{}, reserved: map[string]bool{}}
-	for _, imported := range s.Types.Imports() {
-		o.reserved[imported.Name()] = true
+	o := &output{source: s, file: file, imports: map[string]string{}, hidden: map[string]bool{}}
+	for _, decl := range file.Decls {
+		if decl, ok := decl.(*ast.FuncDecl); ok && decl.Type.TypeParams != nil {
+			for _, field := range decl.Type.TypeParams.List {
+				for _, name := range field.Names {
+					o.hidden[name.Name] = true
+				}
+			}
+		}
 	}
 	o.api, o.runtime = o.importAs(apiPath, "ga"), o.importAs(runtimePath, "genv1")
 
@@ -44,27 +51,40 @@ func (s *source) generate(file *ast.File) ([]byte, error) {
 		if !ok || decl.Doc == nil {
 			continue
 		}
-		for _, comment := range decl.Doc.List {
-			if i := slices.IndexFunc(marks, func(m mark) bool { return m.directive == strings.TrimSpace(comment.Text) }); i >= 0 {
-				placed[comment] = true
-				failures = append(failures, refusals(func() { o.add(decl, marks[i]) }))
+		for _, m := range marks {
+			if i := slices.IndexFunc(decl.Doc.List, func(c *ast.Comment) bool { return m.directive == strings.TrimSpace(c.Text) }); i >= 0 {
+				placed[decl.Doc.List[i]] = true
+				failures = append(failures, refusals(func() { o.add(decl, m) }))
 			}
 		}
 	}
-	failures = append(failures, o.strayMarks(placed)...)
+	failures = append(failures, s.strayMarks(file, placed,
+		"the marks are //gpuarray:kernel and //gpuarray:func, once, with no space, and alone on a line directly above a function")...)
+	failures = distinct(failures)
 	if err := errors.Join(failures...); err != nil || o.body.Len() == 0 {
 		return nil, err
 	}
 	return format.Source([]byte(o.head() + o.body.String()))
 }
 
+// distinct drops the repeats that come of several marked functions calling one that is refused.
+func distinct(failures []error) (list []error) {
+	for _, err := range failures {
+		if err != nil && !slices.ContainsFunc(list, func(other error) bool { return other.Error() == err.Error() }) {
+			list = append(list, err)
+		}
+	}
+	return list
+}
+
+var meantAsMark = regexp.MustCompile(`^//(gpuarray:| gpuarray:(kernel|func)\s*$)`)
+
 // strayMarks finds the comments that were meant as marks, and would otherwise be passed over in silence.
-func (o *output) strayMarks(placed map[*ast.Comment]bool) (failures []error) {
-	for _, group := range o.file.Comments {
+func (s *source) strayMarks(file *ast.File, placed map[*ast.Comment]bool, reason string) (failures []error) {
+	for _, group := range file.Comments {
 		for _, c := range group.List {
-			if strings.HasPrefix(c.Text, "//gpuarray:") && !strings.HasPrefix(c.Text, "//gpuarray:ignore") && !placed[c] {
-				failures = append(failures, &Refusal{o.Fset.Position(c.Pos()),
-					"the marks are //gpuarray:kernel and //gpuarray:func, alone on a line directly above a function"})
+			if meantAsMark.MatchString(c.Text) && !strings.HasPrefix(c.Text, "//gpuarray:ignore") && !placed[c] {
+				failures = append(failures, &Refusal{s.Fset.Position(c.Pos()), reason})
 			}
 		}
 	}
@@ -94,12 +114,12 @@ func (o *output) head() string {
 func (o *output) printf(format string, args ...any) { fmt.Fprintf(&o.body, format, args...) }
 
 func (o *output) isImport(name string) bool {
-	return o.reserved[name] || slices.Contains(slices.Collect(maps.Values(o.imports)), name)
+	return slices.Contains(slices.Collect(maps.Values(o.imports)), name)
 }
 
 func (o *output) importAs(importPath, name string) string {
 	if o.imports[importPath] == "" {
-		for o.Types.Scope().Lookup(name) != nil || slices.Contains(slices.Collect(maps.Values(o.imports)), name) {
+		for o.Types.Scope().Lookup(name) != nil || o.hidden[name] || o.isImport(name) {
 			name += "_"
 		}
 		o.imports[importPath] = name

@@ -17,16 +17,26 @@ func (f *function) share(e *ast.CallExpr, length value) value {
 	}
 	t := f.ctype(e, f.TypesInfo.TypeOf(e))
 	w := f.wrapper
-	f.shares = append(f.shares, fmt.Sprintf("%s.Share[%s](%s, func(%s [3]int) int { return %s })",
-		w.runtime, w.spell(e, f.typeArguments(e)[0]), w.local("l"), w.local("group"), f.onHost(e.Args[len(e.Args)-1])))
+	h := &host{function: f, names: map[types.Object]string{}}
+	result := h.onHost(e.Args[len(e.Args)-1])
+	f.shares = append(f.shares, fmt.Sprintf("%s.Share[%s](%s, func(%s [3]int) int { %sreturn %s })",
+		w.runtime, w.spell(e, f.typeArguments(e)[0]), w.local("l"), w.local("group"), h.declarations, result))
 	s := f.blank(t)
 	f.line("SHARE(%s, %s, %s);", s.c, t.elem.c, bare(length.c))
 	return s
 }
 
+// A host writes the Go for the length of group memory. Variables stay variables there, since Go treats constants
+// differently: it neither wraps nor truncates them.
+type host struct {
+	*function
+	declarations string
+	names        map[types.Object]string
+}
+
 // onHost returns the Go with which the launch works out an expression that is the same for all threads.
-func (f *function) onHost(e ast.Expr) string {
-	if c := f.TypesInfo.Types[e].Value; c != nil {
+func (h *host) onHost(e ast.Expr) string {
+	if c := h.TypesInfo.Types[e].Value; c != nil {
 		if text := c.ExactString(); strings.Contains(text, "/") {
 			return "(" + strings.Replace(text, "/", ".0/", 1) + ")"
 		} else if text[0] == '-' {
@@ -36,49 +46,58 @@ func (f *function) onHost(e ast.Expr) string {
 	}
 	switch e := e.(type) {
 	case *ast.ParenExpr:
-		return "(" + f.onHost(e.X) + ")"
+		return "(" + h.onHost(e.X) + ")"
 	case *ast.BinaryExpr:
-		return f.onHost(e.X) + " " + e.Op.String() + " " + f.onHost(e.Y)
+		x := h.onHost(e.X)
+		if (e.Op == token.SHL || e.Op == token.SHR) && h.TypesInfo.Types[e.X].Value != nil { // the count gives it no type
+			x = h.wrapper.spell(e, h.operandType(e)) + "(" + x + ")"
+		}
+		return x + " " + e.Op.String() + " " + h.onHost(e.Y)
 	case *ast.UnaryExpr:
 		if e.Op != token.AND {
-			return "(" + e.Op.String() + f.onHost(e.X) + ")"
+			return "(" + e.Op.String() + h.onHost(e.X) + ")"
 		}
 	case *ast.SelectorExpr:
-		return f.onHost(e.X) + "." + e.Sel.Name
+		return h.onHost(e.X) + "." + e.Sel.Name
 	case *ast.IndexExpr:
-		if _, isArray := f.TypesInfo.TypeOf(e.X).Underlying().(*types.Array); isArray {
-			return f.onHost(e.X) + "[" + f.onHost(e.Index) + "]"
+		if _, isArray := h.TypesInfo.TypeOf(e.X).Underlying().(*types.Array); isArray {
+			return h.onHost(e.X) + "[" + h.onHost(e.Index) + "]"
 		}
 	case *ast.Ident:
-		v := f.TypesInfo.Uses[e]
-		first, changes := f.history(v)
-		if name := f.wrapper.parameters[v]; name != "" && !changes {
+		v := h.TypesInfo.Uses[e]
+		first, changes := h.history(v)
+		if name := h.wrapper.parameters[v]; name != "" && !changes {
 			return name
 		} else if first != nil && !changes {
-			return f.wrapper.spell(e, v.Type()) + "(" + f.onHost(first) + ")"
+			if h.names[v] == "" {
+				value := h.onHost(first)
+				h.names[v] = h.wrapper.take(e.Name)
+				h.declarations += fmt.Sprintf("%s := %s(%s); ", h.names[v], h.wrapper.spell(e, v.Type()), value)
+			}
+			return h.names[v]
 		}
 	case *ast.CallExpr:
-		if text := f.callOnHost(e); text != "" {
+		if text := h.callOnHost(e); text != "" {
 			return text
 		}
 	}
-	f.refuse(e, "the launch must know the length of group memory: make it of constants, the kernel's own numbers, "+
+	h.refuse(e, "the launch must know the length of group memory: make it of constants, the kernel's own numbers, "+
 		"the lengths of its arrays and GroupSize, none of them changed")
 	return ""
 }
 
-func (f *function) callOnHost(e *ast.CallExpr) string {
+func (h *host) callOnHost(e *ast.CallExpr) string {
 	args := func() string {
 		var list []string
 		for _, arg := range e.Args {
-			list = append(list, f.onHost(arg))
+			list = append(list, h.onHost(arg))
 		}
 		return strings.Join(list, ", ")
 	}
-	if f.TypesInfo.Types[e.Fun].IsType() {
-		return f.wrapper.spell(e, f.TypesInfo.TypeOf(e)) + "(" + args() + ")"
+	if h.TypesInfo.Types[e.Fun].IsType() {
+		return h.wrapper.spell(e, h.TypesInfo.TypeOf(e)) + "(" + args() + ")"
 	}
-	callee := typeutil.Callee(f.TypesInfo, e)
+	callee := typeutil.Callee(h.TypesInfo, e)
 	if callee.Pkg() == nil && (callee.Name() == "min" || callee.Name() == "max") {
 		return callee.Name() + "(" + args() + ")"
 	}
@@ -89,12 +108,12 @@ func (f *function) callOnHost(e *ast.CallExpr) string {
 	_, isVariable := selector.X.(*ast.Ident)
 	switch name := callee.Name(); {
 	case name == "GroupSize":
-		return f.wrapper.local("group") + "[" + args() + "]"
-	case !isVariable || f.wrapper.parameters[f.TypesInfo.Uses[selector.X.(*ast.Ident)]] == "":
+		return h.wrapper.local("group") + "[" + args() + "]"
+	case !isVariable || h.wrapper.parameters[h.TypesInfo.Uses[selector.X.(*ast.Ident)]] == "":
 	case name == "Len":
-		return f.onHost(selector.X) + ".Shape().Size()"
+		return h.onHost(selector.X) + ".Shape().Size()"
 	case name == "Dim":
-		return f.onHost(selector.X) + ".Shape()[" + args() + "]"
+		return h.onHost(selector.X) + ".Shape()[" + args() + "]"
 	}
 	return ""
 }
@@ -136,7 +155,7 @@ func (f *function) history(v types.Object) (first ast.Expr, changes bool) {
 			}
 		case *ast.SelectorExpr:
 			if s := f.TypesInfo.Selections[n]; s != nil && s.Kind() == types.MethodVal {
-				if _, byPointer := s.Obj().(*types.Func).Signature().Recv().Type().(*types.Pointer); byPointer {
+				if _, byPointer := s.Obj().(*types.Func).Signature().Recv().Type().Underlying().(*types.Pointer); byPointer {
 					visit(n.X, nil)
 				}
 			}

@@ -59,11 +59,13 @@ func Packages(dir, tags string, patterns ...string) ([]Change, error) {
 		s := newSource(p)
 		for _, file := range p.Syntax {
 			path := p.Fset.File(file.Pos()).Name()
-			if seen[path] || !slices.Contains(p.GoFiles, path) {
+			if seen[path] {
 				continue
 			}
 			seen[path] = true
-			if isGenerated(file) {
+			if !slices.Contains(p.GoFiles, path) { // cgo made it
+				failures = append(failures, s.strayMarks(file, nil, "a marked function cannot be in a file that imports \"C\"")...)
+			} else if isGenerated(file) {
 				if _, claimed := wanted[path]; !claimed {
 					wanted[path] = nil
 				}

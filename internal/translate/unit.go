@@ -65,10 +65,14 @@ func refusals(f func()) (err error) {
 	return nil
 }
 
-// define returns a name for something at the top level that nothing else has.
+// entry is the name of the marked function in its text.
+const entry = "main"
+
+// define returns a name for something at the top level that nothing else has. Nor is it f64, which would make
+// the text seem to need double precision.
 func (u *unit) define(wish string) string {
 	name := wish
-	for n := 2; u.names[name]; n++ {
+	for n := 2; u.names[name] || name == entry || name == "f64"; n++ {
 		name = fmt.Sprint(wish, "_", n)
 	}
 	u.names[name] = true
@@ -91,13 +95,13 @@ func (u *unit) instantiate(at positioned, fn *types.Func, typeArgs, parameters [
 		}
 		u.refuse(at, "recursion is not supported (%s calls %s): use a loop", strings.Join(cycle, " calls "), fn.Name())
 	}
-	name := ascii(fn.Name())
-	if len(u.open) == 0 {
-		name = "main"
+	name := "@" + entry
+	if len(u.open) > 0 {
+		name = u.define(ascii(fn.Name()))
 	}
 	u.open = append(u.open, fn)
 	f := u.newFunction(at, fn, typeArgs)
-	in := f.translate(u.define(name), parameters)
+	in := f.translate(name, parameters)
 	u.open, u.instances[key] = u.open[:len(u.open)-1], in
 	return in
 }
@@ -109,13 +113,12 @@ func (u *unit) site(at positioned) string {
 	return "SITE(" + strings.NewReplacer("@", `\x40`, "$", `\x24`, "`", `\x60`, "(", `\x28`, ")", `\x29`).Replace(place) + ")"
 }
 
-// ascii returns a Go name in letters that C takes. Different names stay different, unless one spells out the
-// other's escape.
+// ascii returns a Go name in letters that C takes. Different names stay different.
 func ascii(name string) string {
 	var out strings.Builder
-	for _, r := range name {
-		if r > unicode.MaxASCII {
-			fmt.Fprintf(&out, "U%04X", r)
+	for i, r := range name {
+		if r > unicode.MaxASCII || strings.HasPrefix(name[i:], "U_") {
+			fmt.Fprintf(&out, "U_%X_", r)
 		} else {
 			out.WriteRune(r)
 		}
@@ -135,6 +138,8 @@ func (s *source) checkTypes(decl *ast.FuncDecl) {
 		if id, ok := n.(*ast.Ident); ok {
 			if obj := s.TypesInfo.Uses[id]; obj != nil && isBroken(obj) {
 				s.refuse(id, "the declaration of %s has an error", id.Name)
+			} else if _, defines := s.TypesInfo.Defs[id]; obj == nil && !defines && id.Name != "_" {
+				s.refuse(id, "%s is unknown, because of an error in an import or elsewhere: see what go build says", id.Name)
 			}
 		}
 		return true

@@ -44,6 +44,12 @@ func (o *output) add(decl *ast.FuncDecl, m mark) {
 		}
 	}
 
+	for _, name := range []string{"error", "int", "len", "nil"} {
+		if other := o.Types.Scope().Lookup(name); other != nil {
+			o.refuse(other, "what is generated for %s needs Go's own %s: rename this", fn.Name(), name)
+		}
+	}
+
 	w := &wrapper{
 		output: o, decl: decl, fn: fn, signature: fn.Signature(),
 		parameters: map[types.Object]string{}, locals: map[string]string{}, taken: map[string]bool{},
@@ -88,12 +94,12 @@ func (w *wrapper) nameParameters() {
 func (w *wrapper) take(name string) string {
 	hides := func() bool {
 		_, isType := w.Types.Scope().Lookup(name).(*types.TypeName)
-		return isType || name == w.fn.Name() || types.Universe.Lookup(name) != nil || w.isImport(name)
+		return isType || name == w.fn.Name() || name == codeName(w.fn) || types.Universe.Lookup(name) != nil || w.isImport(name)
 	}
 	for w.taken[name] || hides() {
 		name += "_"
 	}
-	w.taken[name] = true
+	w.taken[name], w.hidden[name] = true, true
 	return name
 }
 
@@ -110,8 +116,8 @@ func (w *wrapper) generics() (declared, passed, bound string) {
 	var parameters, names, values []string
 	for p := range w.signature.TypeParams().TypeParams() {
 		name := p.Obj().Name()
-		if name == "_" {
-			w.refuse(p.Obj(), "a type parameter of a marked function needs a name")
+		if name == "_" || name == w.fn.Name() || types.Universe.Lookup(name) != nil {
+			w.refuse(p.Obj(), "a type parameter of a marked function needs a name that hides nothing, which %s is not", name)
 		}
 		parameters = append(parameters, fmt.Sprintf("%s interface{ %s; %s.Element }", name, w.spell(p.Obj(), p.Constraint()), w.api))
 		names, values = append(names, name), append(values, fmt.Sprintf("%s.TypeOf[%s]()", w.runtime, name))
@@ -140,7 +146,8 @@ func (w *wrapper) kernel(u *unit, parameters []*ctype, generated string) {
 	var puts, gets []string
 	for i, v := range slices.Collect(w.signature.Params().Variables())[1:] {
 		name, t := w.parameters[v], parameters[i+1]
-		outer, put, get := "", fmt.Sprintf("PutValue(%s, %s)", l, name), "Value"
+		var outer string
+		put, get := fmt.Sprintf("PutValue(%s, %s)", l, name), "Value"
 		if t.kind == windowKind {
 			named := types.Unalias(v.Type()).(*types.Named)
 			elem := "[" + w.spell(v, named.TypeArgs().At(0)) + "]"

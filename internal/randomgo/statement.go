@@ -191,6 +191,9 @@ func (g *generator) loop() {
 			g.line("for %s := %s(%d); tr.test(%[1]s > 0); %[1]s -= 1 + note(tr, %[1]s)&0 {", i.name, i.t.name, limit)
 			g.declare(i)
 		case 4: // a range keeps a count of its own, so the body may change the variable
+			if i.t == anyInteger { // Go has no range over one
+				i.t = intType
+			}
 			g.line("for %s := range %s {", i.name, infix(g.expr(i.t, 2), "%", atom("5")))
 			g.declare(variable{name: i.name, t: i.t})
 		case 5:

@@ -10,62 +10,68 @@ type Element = dtype.Element
 
 // An In is an array that a kernel reads, packed in row-major order. The launch takes a View for it.
 // No thread can change it meanwhile.
-type In[T Element] struct{ in *thread.Array[T] }
+type In[T Element] struct {
+	in     []T
+	extent *thread.Extent
+}
 
 // An Out is an array that a kernel may write too. The launch takes a Tile for it. Unless a barrier comes between,
 // an element that one thread writes must not be used by another, except through atomics alone.
-type Out[T Element] struct{ out *thread.Array[T] }
+type Out[T Element] struct {
+	out    []T
+	extent *thread.Extent
+}
 
 // Len returns the number of elements.
-func (x In[T]) Len() int { return len(x.in.Data) }
+func (x In[T]) Len() int { return len(x.in) }
 
 // Rank returns the number of axes.
-func (x In[T]) Rank() int { return x.in.Rank }
+func (x In[T]) Rank() int { return x.extent.Rank }
 
 // Dim returns the length of one of the first four axes.
-func (x In[T]) Dim(axis int) int { return x.in.Dims[:min(x.in.Rank, thread.MaxDims)][axis] }
+func (x In[T]) Dim(axis int) int { return x.extent.Dims[:min(x.extent.Rank, thread.MaxDims)][axis] }
 
 // At returns the element at a row-major position, whatever the rank.
-func (x In[T]) At(i int) T { return x.in.Data[i] }
+func (x In[T]) At(i int) T { return x.in[i] }
 
 // At2 returns an element of an array of rank 2.
-func (x In[T]) At2(i, j int) T { return x.in.Data[x.in.Index2(i, j)] }
+func (x In[T]) At2(i, j int) T { return x.in[x.extent.Index2(i, j)] }
 
 // At3 returns an element of an array of rank 3.
-func (x In[T]) At3(i, j, k int) T { return x.in.Data[x.in.Index3(i, j, k)] }
+func (x In[T]) At3(i, j, k int) T { return x.in[x.extent.Index3(i, j, k)] }
 
 // Len returns the number of elements.
-func (x Out[T]) Len() int { return len(x.out.Data) }
+func (x Out[T]) Len() int { return len(x.out) }
 
 // Rank returns the number of axes.
-func (x Out[T]) Rank() int { return x.out.Rank }
+func (x Out[T]) Rank() int { return x.extent.Rank }
 
 // Dim returns the length of one of the first four axes.
-func (x Out[T]) Dim(axis int) int { return x.out.Dims[:min(x.out.Rank, thread.MaxDims)][axis] }
+func (x Out[T]) Dim(axis int) int { return x.extent.Dims[:min(x.extent.Rank, thread.MaxDims)][axis] }
 
 // At returns the element at a row-major position, whatever the rank.
-func (x Out[T]) At(i int) T { return x.out.Data[i] }
+func (x Out[T]) At(i int) T { return x.out[i] }
 
 // At2 returns an element of an array of rank 2.
-func (x Out[T]) At2(i, j int) T { return x.out.Data[x.out.Index2(i, j)] }
+func (x Out[T]) At2(i, j int) T { return x.out[x.extent.Index2(i, j)] }
 
 // At3 returns an element of an array of rank 3.
-func (x Out[T]) At3(i, j, k int) T { return x.out.Data[x.out.Index3(i, j, k)] }
+func (x Out[T]) At3(i, j, k int) T { return x.out[x.extent.Index3(i, j, k)] }
 
 // Set writes the element at a row-major position, whatever the rank.
-func (x Out[T]) Set(i int, v T) { x.out.Data[i] = v }
+func (x Out[T]) Set(i int, v T) { x.out[i] = v }
 
 // Set2 writes an element of an array of rank 2.
-func (x Out[T]) Set2(i, j int, v T) { x.out.Data[x.out.Index2(i, j)] = v }
+func (x Out[T]) Set2(i, j int, v T) { x.out[x.extent.Index2(i, j)] = v }
 
 // Set3 writes an element of an array of rank 3.
-func (x Out[T]) Set3(i, j, k int, v T) { x.out.Data[x.out.Index3(i, j, k)] = v }
+func (x Out[T]) Set3(i, j, k int, v T) { x.out[x.extent.Index3(i, j, k)] = v }
 
 // Addr returns the address of the element at a row-major position, for an atomic function.
-func (x Out[T]) Addr(i int) *T { return &x.out.Data[i] }
+func (x Out[T]) Addr(i int) *T { return &x.out[i] }
 
 // Addr2 is Addr for an array of rank 2.
-func (x Out[T]) Addr2(i, j int) *T { return &x.out.Data[x.out.Index2(i, j)] }
+func (x Out[T]) Addr2(i, j int) *T { return &x.out[x.extent.Index2(i, j)] }
 
 // Addr3 is Addr for an array of rank 3.
-func (x Out[T]) Addr3(i, j, k int) *T { return &x.out.Data[x.out.Index3(i, j, k)] }
+func (x Out[T]) Addr3(i, j, k int) *T { return &x.out[x.extent.Index3(i, j, k)] }

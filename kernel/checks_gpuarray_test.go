@@ -147,15 +147,15 @@ FUNCTION void @main(Thread *t, Thread *v_t, i64 v_which, i64 v_zero, In_i64 v_x,
         for (;;) {
           if (!(ELEMENT(SITE("checks_test.go:45"), v_x, v_v) == 0)) break;
           {
+            v_v = Add_i64(v_v, 1);
           }
-          v_v = Add_i64(v_v, 1);
           if (FAULTED) break;
         }
       }
     }
   }
   end3:;
-  ELEMENT(SITE("checks_test.go:48"), v_out, 0) = v_v;
+  ELEMENT(SITE("checks_test.go:49"), v_out, 0) = v_v;
 }
 `}
 
@@ -172,7 +172,7 @@ func quotientExpr(a ga.Operand[int32], b ga.Operand[int32]) ga.Expr[int32] {
 
 var _quotientCode = genv1.Code{Name: "quotientExpr", C: `
 FUNCTION i32 @main(Thread *t, i32 v_a, i32 v_b) {
-  return Div_i32(v_a, Divisor_i32(t, SITE("checks_test.go:52"), v_b));
+  return Div_i32(v_a, Divisor_i32(t, SITE("checks_test.go:53"), v_b));
 }
 `}
 
@@ -192,7 +192,7 @@ func desertLaunch(grid ga.GridSpec, out ga.Tile[int]) error {
 
 var _desertCode = genv1.Code{Name: "desertLaunch", Barriers: true, C: `
 FUNCTION void @main(Thread *t, Thread *v_t, Out_i64 v_out) {
-  if (ThreadGlobal(t, SITE("checks_test.go:97"), 0) < LEN(v_out)) {
+  if (ThreadGlobal(t, SITE("checks_test.go:98"), 0) < LEN(v_out)) {
     ThreadBarrier();
   }
 }

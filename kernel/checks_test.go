@@ -42,7 +42,8 @@ func misbehave(t kernel.Thread, which, zero int, x kernel.In[int], out kernel.Ou
 	case 10:
 		panic("on purpose")
 	case 11:
-		for ; x.At(v) == 0; v++ { // for ever, if a bad index just gave 0
+		for x.At(v) == 0 { // for ever, if a bad index just gave 0
+			v++
 		}
 	}
 	out.Set(0, v)
@@ -65,7 +66,7 @@ func failing(t *testing.T, name string) *ga.Device {
 
 func TestWhatPanicsInGoFailsTheDeviceAndNamesTheLine(t *testing.T) {
 	t.Parallel()
-	firstLine := quotientLine() - 29
+	firstLine := quotientLine() - 30
 	for _, name := range testdev.Names() {
 		for which, message := range []string{
 			"index out of range [1099511627776] with length 1", "index out of range [3] with length 3",

@@ -28,11 +28,11 @@ import (
 
 // A Thread is one call of a kernel, and its first parameter. Its methods take an axis of the grid: 0, 1 or 2.
 // Along an axis that the grid does not name there is one thread.
-type Thread struct{ state *thread.State }
+type Thread thread.Thread
 
 // Global returns the thread's index in the grid. The grid is rounded up to whole groups, so it may be past the
 // end of the data.
-func (t Thread) Global(axis int) int { return t.state.Global[axis] }
+func (t Thread) Global(axis int) int { return thread.Thread(t).State().Global[axis] }
 
 // GlobalSize returns the number of threads in the grid, after rounding.
 func (t Thread) GlobalSize(axis int) int { return t.Groups(axis) * t.GroupSize(axis) }
@@ -41,17 +41,17 @@ func (t Thread) GlobalSize(axis int) int { return t.Groups(axis) * t.GroupSize(a
 func (t Thread) Local(axis int) int { return t.Global(axis) % t.GroupSize(axis) }
 
 // GroupSize returns the number of threads in a group.
-func (t Thread) GroupSize(axis int) int { return t.state.Grid.Threads[axis] }
+func (t Thread) GroupSize(axis int) int { return thread.Thread(t).State().Grid.Threads[axis] }
 
 // Group returns the index of the thread's group.
 func (t Thread) Group(axis int) int { return t.Global(axis) / t.GroupSize(axis) }
 
 // Groups returns the number of groups.
-func (t Thread) Groups(axis int) int { return t.state.Grid.Groups[axis] }
+func (t Thread) Groups(axis int) int { return thread.Thread(t).State().Grid.Groups[axis] }
 
 // Barrier returns when every thread of the group has called it. Each then sees what the others wrote before.
 // All threads of a group must reach the same barriers, so none may return early.
-func (t Thread) Barrier() { t.state.Barrier() }
+func (t Thread) Barrier() { thread.Thread(t).State().Barrier() }
 
 // Shared returns n zeroed elements that the threads of a group have in common.
 //
@@ -59,6 +59,6 @@ func (t Thread) Barrier() { t.state.Barrier() }
 // constants, the kernel's numbers, the lengths of its arrays, and GroupSize.
 func Shared[T any](t Thread, n int) []T {
 	var zero T // the translator has seen to it that a T holds no pointer
-	memory := t.state.Share(thread.SharedBytes(n, int(unsafe.Sizeof(zero))))
+	memory := thread.Thread(t).State().Share(thread.SharedBytes(n, int(unsafe.Sizeof(zero))))
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), n)
 }

@@ -158,8 +158,8 @@ func groupSumsLaunch[T interface {
 	genv1.PutValue(l, spare)
 	genv1.PutView(l, "x", x)
 	genv1.PutTile(l, "out", out)
-	genv1.Share[T](l, func(group [3]int) int { return spare*int(group[0]) + out.Shape()[1] })
-	genv1.Share[pair](l, func(group [3]int) int { return int(group[0]) })
+	genv1.Share[T](l, func(group [3]int) int { n := int(group[0]); return spare*n + out.Shape()[1] })
+	genv1.Share[pair](l, func(group [3]int) int { n_ := int(group[0]); return n_ })
 	return l.Run(grid, func(b *genv1.Block) {
 		spare := genv1.Value[int](b)
 		x := genv1.In[T](b)

@@ -110,7 +110,8 @@ func (m *module) kernel(name string) (*kernel, error) {
 // Close waits for the context, since the driver does not promise that a queued launch outlives its module.
 func (m *module) Close() error {
 	for q := range m.dev.queues.Range {
-		q.(*queue).relay.wait()
+		r := &q.(*queue).relay
+		_ = r.await(r.sent.Load()) // a failure is the queue's to report
 	}
 	return cmp.Or(m.dev.call(cu.ctxSynchronize), m.dev.call(cu.moduleUnload, m.handle))
 }

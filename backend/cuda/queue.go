@@ -73,7 +73,7 @@ func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) 
 		return err
 	}
 	l := q.relay.next()
-	l.kernel, l.grid, l.words, l.params = k.(*kernel), grid, l.words[:0], l.params[:0]
+	l.event, l.kernel, l.grid, l.words, l.params = nil, k.(*kernel), grid, l.words[:0], l.params[:0]
 	for _, arg := range args { // each in words of its own, whose index stands in for their address
 		at := len(l.words)
 		l.params = append(l.params, uintptr(at))
@@ -99,6 +99,9 @@ func groupKey(grid backend.Grid) int64 {
 
 // issue expects the context to be bound.
 func (q *queue) issue(l *launch) error {
+	if l.event != nil {
+		return check(cu.eventRecord, cu.eventRecord.Quick(l.event.handle, q.stream))
+	}
 	groups, threads := l.grid.Groups, l.grid.Threads
 	result := cu.launchKernel.Quick(l.kernel.function, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]),
 		uintptr(threads[0]), uintptr(threads[1]), uintptr(threads[2]), uintptr(l.grid.Shared),
@@ -115,7 +118,9 @@ func (q *queue) Mark() (backend.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := q.call(cu.eventRecord, e.handle, q.stream); err != nil {
+	q.relay.next().event = e
+	err = q.relay.follow()
+	if e.relay, e.sent = &q.relay, q.relay.sent.Load(); err != nil {
 		e.Release()
 		return nil, err
 	}
@@ -123,6 +128,9 @@ func (q *queue) Mark() (backend.Event, error) {
 }
 
 func (q *queue) After(e backend.Event) error {
+	if err := e.(*event).recorded(); err != nil {
+		return err
+	}
 	return q.call(cu.streamWaitEvent, q.stream, e.(*event).handle, 0)
 }
 
@@ -136,7 +144,12 @@ func (q *queue) Close() error {
 type event struct {
 	dev    *device
 	handle uintptr
+	relay  *relay // whose launches up to sent include its record
+	sent   uint64
 }
+
+// recorded waits for that, before which the driver would answer for an earlier record.
+func (e *event) recorded() error { return e.relay.await(e.sent) }
 
 func (d *device) newEvent() (*event, error) {
 	d.mu.Lock()
@@ -151,6 +164,12 @@ func (d *device) newEvent() (*event, error) {
 }
 
 func (e *event) Reached() (bool, error) {
+	if e.relay.issued.Load() < e.sent {
+		return false, nil
+	}
+	if err := e.recorded(); err != nil {
+		return true, err
+	}
 	result := e.dev.quick(cu.eventQuery, e.handle)
 	if int32(result) == errorNotReady {
 		return false, nil
@@ -159,10 +178,14 @@ func (e *event) Reached() (bool, error) {
 }
 
 func (e *event) Wait() error {
+	if err := e.recorded(); err != nil {
+		return err
+	}
 	return check(cu.eventSynchronize, e.dev.quick(cu.eventSynchronize, e.handle))
 }
 
 func (e *event) Release() {
+	_ = e.recorded() // or else that record might follow the next; a failure is the queue's to report
 	e.dev.mu.Lock()
 	defer e.dev.mu.Unlock()
 	e.dev.events = append(e.dev.events, e)

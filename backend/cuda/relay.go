@@ -19,8 +19,9 @@ const (
 	minCores = 4
 )
 
-// A launch holds its arguments itself, so that it can be issued later.
+// A launch holds its arguments itself, so that it can be issued later. One with an event records that instead.
 type launch struct {
+	event  *event
 	kernel *kernel
 	grid   backend.Grid
 	words  []uint64
@@ -34,6 +35,10 @@ type relay struct {
 	bound func(func()) error
 	issue func(*launch) error
 
+	// direct issues the next launch into directErr. It is made once, so that sending allocates nothing.
+	direct    func()
+	directErr error
+
 	// The caller's alone:
 	streak int
 	last   time.Time
@@ -46,6 +51,7 @@ type relay struct {
 
 func (r *relay) init(bound func(func()) error, issue func(*launch) error) {
 	r.bound, r.issue = bound, issue
+	r.direct = func() { r.directErr = issue(r.next()) }
 }
 
 // next returns the launch to fill in before send.
@@ -60,23 +66,27 @@ func (r *relay) next() *launch {
 // send issues the launch from next. Only one that is safe, because the driver has accepted its like, may be
 // left to the runner: a refusal then comes too late to do anything but fail the device.
 func (r *relay) send(safe bool) error {
-	if safe && r.failure.Load() == nil && (r.running.Load() || r.inBurst()) {
+	return r.sendTo(safe && (r.running.Load() || r.inBurst()))
+}
+
+// follow issues the launch from next, which records an event, without starting or ending a burst.
+func (r *relay) follow() error { return r.sendTo(r.running.Load()) }
+
+func (r *relay) sendTo(runner bool) error {
+	if runner && r.failure.Load() == nil {
 		r.sent.Add(1)
 		if !r.running.Load() && r.running.CompareAndSwap(false, true) {
 			go r.run()
 		}
 		return nil
 	}
-	r.wait()
-	err := r.err()
-	if err != nil {
+	if err := r.await(r.sent.Load()); err != nil {
 		return err
 	}
-	l := r.next()
-	if unbound := r.bound(func() { err = r.issue(l) }); unbound != nil {
-		return unbound
+	if err := r.bound(r.direct); err != nil {
+		return err
 	}
-	return err
+	return r.directErr
 }
 
 func (r *relay) inBurst() bool {
@@ -133,18 +143,18 @@ func (r *relay) err() error {
 	return nil
 }
 
-// wait returns when the driver has every launch sent so far. Any goroutine may call it.
-func (r *relay) wait() {
-	for sent := r.sent.Load(); r.issued.Load() < sent; {
+// await returns when the driver has the launches up to a count of those sent. Any goroutine may call it.
+func (r *relay) await(sent uint64) error {
+	for r.issued.Load() < sent {
 		runtime.Gosched()
 	}
+	return r.err()
 }
 
 // flush is called before anything but a launch is queued.
 func (r *relay) flush() error {
 	r.streak = 0
-	r.wait()
-	return r.err()
+	return r.await(r.sent.Load())
 }
 
 // stop returns when the runner has ended, and so has let go of the context.

@@ -48,7 +48,7 @@ type standIn struct {
 type callee struct {
 	backend.Kernel
 	grid    backend.Grid
-	offsets bool          // it takes each window's offset as a value
+	offsets bool          // it takes a window at any offset: as a value, unless the driver can point there
 	reaches []*graph.Node // with no argument
 }
 
@@ -194,7 +194,7 @@ func (d *Device) submitLaunch(l *Launch, k callee) (q *Queue, err error) {
 		}
 		l.accesses = append(l.accesses, reach(s.packed, true))
 	}
-	return q, q.submitWriting(l.accesses, false, func() error { return d.issue(q.driver, l, k) })
+	return q, q.submitWriting(l.accesses, q.repeats(l.accesses), func() error { return d.issue(q.driver, l, k) })
 }
 
 // prepareStandIn may let go of the mutex.
@@ -232,7 +232,7 @@ func (d *Device) issue(q backend.Queue, l *Launch, k callee) error {
 			return err
 		}
 	}
-	l.bind(k.offsets, packed)
+	l.bind(k.offsets && !d.info.ArgumentOffsets, packed)
 	if err := q.Launch(k.Kernel, k.grid, l.args); errors.Is(err, errs.ErrDeviceFailed) {
 		return err
 	} else if err != nil {

@@ -27,6 +27,14 @@ type Queue struct {
 	issued, marked, done uint64
 	marks                []*mark           // oldest first, all after done
 	follows              map[*Queue]uint64 // the last submission of another queue that this one waits for
+
+	previous    []placed // what the last launch of a user's kernel used,
+	previousSeq uint64   // and its submission
+}
+
+type placed struct {
+	block *block
+	footprint
 }
 
 // A mark is an event that follows a submission.
@@ -154,6 +162,19 @@ func (q *Queue) submit(accesses []access, light bool, enqueue func() error) erro
 		err = q.markLatest()
 	}
 	return err
+}
+
+// repeats notes the accesses of a user's kernel that is about to be submitted, and reports whether they cover those
+// of the last submission. However long it takes, it then counts as light: whoever waits for that one must wait for it too.
+func (q *Queue) repeats(accesses []access) bool {
+	same := q.previousSeq == q.issued && slices.EqualFunc(q.previous, accesses, func(p placed, a access) bool {
+		return p.block == a.block && a.covers(&p.footprint)
+	})
+	q.previous, q.previousSeq = q.previous[:0], q.issued+1
+	for i := range accesses {
+		q.previous = append(q.previous, placed{accesses[i].block, accesses[i].footprint})
+	}
+	return same
 }
 
 // throttle lets go of the mutex to wait, if the queue has run too far ahead. Being cancelled is no error,

@@ -37,11 +37,12 @@ var templates = sync.OnceValues(func() (*template.Template, error) {
 
 // A Target generates for one device.
 type Target struct {
-	header  string
-	threads int // in every group: a power of two
-	busy    int // threads that keep the whole device busy
-	words   int
-	sites   *sites // nil unless checks are on
+	header         string
+	threads        int // in every group: a power of two
+	busy           int // threads that keep the whole device busy
+	words          int
+	pointsAnywhere bool   // an argument may start within its buffer
+	sites          *sites // nil unless checks are on
 }
 
 // NewTarget returns the target for a device whose language is CUDA or OpenCL. With checks, code that was written
@@ -52,6 +53,8 @@ func NewTarget(info backend.Info, checks bool) *Target {
 		threads: floorPow2(min(info.MaxGroup, 256)),
 		busy:    info.Units * 2048,
 		words:   min(info.MaxArgumentBytes, 4096) / 8,
+
+		pointsAnywhere: info.ArgumentOffsets,
 	}
 	if info.Language == backend.OpenCL {
 		t.header = openclHeader

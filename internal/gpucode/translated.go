@@ -61,6 +61,11 @@ func Bind(text string, types []dtype.Type) (*Translated, error) {
 // Entry returns the whole source of a kernel that was written in Go.
 func (t *Target) Entry(code *Translated) (string, error) {
 	l := t.newLinker(true)
+	if t.pointsAnywhere { // a pointer that is used as it comes stays out of the registers
+		l.add("#define OFFSET(extent) 0")
+	} else {
+		l.add("#define OFFSET(extent) extent.offset")
+	}
 	l.translation(code.Entry, code.Text)
 	return finish(l, "entry.tmpl", code)
 }

@@ -6,8 +6,16 @@ import (
 	"fmt"
 
 	"github.com/gpuarray/gpuarray/backend"
-	"github.com/gpuarray/gpuarray/internal/dtype"
 )
+
+// A Thread is how a kernel holds its State.
+type Thread struct{ state *State }
+
+// Thread returns the one that s is at.
+func (s *State) Thread() Thread { return Thread{s} }
+
+// State undoes [State.Thread].
+func (t Thread) State() *State { return t.state }
 
 // A State is a row of threads, which run one after the other: those from Global up to End along x.
 type State struct {
@@ -45,13 +53,7 @@ func (s *State) Barrier() {
 // MaxDims is how many of an array's axes a kernel knows the length of.
 const MaxDims = 4
 
-// An Array is how a kernel holds one of its windows.
-type Array[T dtype.Element] struct {
-	Data []T
-	Extent
-}
-
-// An Extent is an Array's shape.
+// An Extent is the shape of one of a kernel's arrays.
 type Extent struct {
 	Rank int
 	Dims [MaxDims]int

@@ -9,9 +9,6 @@ import (
 	"github.com/gpuarray/gpuarray/kernel"
 )
 
-// Package kernel's types are each one pointer, and have no constructors that users might call. So they are made
-// here by conversion.
-
 // A Block is threads that one goroutine runs. It hands out the kernel's arguments, in order.
 type Block struct {
 	schedule thread.Schedule
@@ -29,42 +26,43 @@ func Value[T any](b *Block) (v T) {
 
 // In undoes PutView.
 func In[T ga.Element](b *Block) kernel.In[T] {
-	a := array[T](b)
+	a := nextArray[T](b)
 	return *(*kernel.In[T])(unsafe.Pointer(&a))
 }
 
 // Out undoes PutTile.
 func Out[T ga.Element](b *Block) kernel.Out[T] {
-	a := array[T](b)
+	a := nextArray[T](b)
 	return *(*kernel.Out[T])(unsafe.Pointer(&a))
 }
 
-func array[T ga.Element](b *Block) *thread.Array[T] {
+// An array lies in memory like a kernel.In and a kernel.Out, which have no constructors that users might call.
+type array[T ga.Element] struct {
+	data   []T
+	extent *thread.Extent
+}
+
+func nextArray[T ga.Element](b *Block) array[T] {
 	e := Value[extent](b)
-	a := &thread.Array[T]{Data: dtype.Slice[T](b.buffers[0])[e[0]:][:e[1]:e[1]]}
-	b.buffers, a.Rank = b.buffers[1:], int(e[2])
-	for axis := range a.Dims {
-		a.Dims[axis] = int(e[3+axis])
+	a := array[T]{dtype.Slice[T](b.buffers[0])[e[0]:][:e[1]:e[1]], &thread.Extent{Rank: int(e[2])}}
+	b.buffers = b.buffers[1:]
+	for axis := range a.extent.Dims {
+		a.extent.Dims[axis] = int(e[3+axis])
 	}
 	return a
 }
 
 // A Row is neighbouring threads.
-type Row struct {
-	thread kernel.Thread
-	state  *thread.State
-}
+type Row struct{ state *thread.State }
 
 // Rows calls run for all of the block's threads.
-func (b *Block) Rows(run func(Row)) {
-	b.schedule.Run(b.index, func(s *thread.State) { run(Row{*(*kernel.Thread)(unsafe.Pointer(&s)), s}) })
-}
+func (b *Block) Rows(run func(Row)) { b.schedule.Run(b.index, func(s *thread.State) { run(Row{s}) }) }
 
 // Threads yields each thread. It is small enough to be inlined, and the loop's body with it.
 func (r Row) Threads(yield func(kernel.Thread) bool) {
 	for x, end := r.state.Global[0], r.state.End; x < end; x++ {
 		r.state.Global[0] = x
-		if !yield(r.thread) {
+		if !yield(kernel.Thread(r.state.Thread())) {
 			return
 		}
 	}

@@ -1,10 +1,6 @@
 package gpuarray
 
-import (
-	"github.com/gpuarray/gpuarray/internal/dtype"
-	"github.com/gpuarray/gpuarray/internal/graph"
-	"github.com/gpuarray/gpuarray/internal/op"
-)
+import "github.com/gpuarray/gpuarray/internal/graph"
 
 // Add returns a + b. Like all functions of several operands, it broadcasts them together. Integers wrap.
 func Add[T Number](a, b Operand[T]) Expr[T] { return apply[T]("Add", a, b) }
@@ -36,7 +32,7 @@ func Maximum[T Ordered](a, b Operand[T]) Expr[T] { return apply[T]("Maximum", a,
 // Square returns x * x.
 func Square[T Number](x Operand[T]) Expr[T] {
 	n := nodeOf("Square", x)
-	return exprOf[T](graph.NewApply("Square", op.Lookup("Mul", dtype.Of[T]()), n, n))
+	return exprOf[T](graph.Operate("Square", "Mul", n, n))
 }
 
 // Scale returns k * x.

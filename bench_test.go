@@ -11,6 +11,7 @@ import (
 	"time"
 
 	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/testdev"
 )
 
@@ -94,7 +95,7 @@ func blackScholesExact(s, k, t float64) float64 {
 }
 
 // A workload is an expression, its exact result, and perhaps the loop that a Go programmer would write for it.
-type workload[T ga.Ordered] struct {
+type workload[T dtype.Real] struct {
 	expr  func() ga.Expr[T]
 	exact func(i int) float64
 	loop  func()

@@ -5,7 +5,6 @@ import (
 	"github.com/gpuarray/gpuarray/internal/graph"
 	"github.com/gpuarray/gpuarray/internal/handle"
 	"github.com/gpuarray/gpuarray/internal/layout"
-	"github.com/gpuarray/gpuarray/internal/op"
 )
 
 // An Operand is what an expression is built from: an *[Array], a [Tile], a [View] or an [Expr].
@@ -120,7 +119,8 @@ func Like[T Number](x Operand[T], v float64) Expr[T] {
 func Iota[T Ordered](n int) Expr[T] { return exprOf[T](graph.NewIota(dtype.Of[T](), n)) }
 
 // Cast converts each element. Between integers it wraps, as Go does. From a float to an integer it truncates
-// and saturates, and NaN gives 0. A bool is 0 or 1, and everything but 0 is true.
+// and saturates, and NaN gives 0. A bool is 0 or 1, and everything but 0 is true. A complex number loses its
+// imaginary part to a real type.
 func Cast[To, From Element](x Operand[From]) Expr[To] {
 	return exprOf[To](graph.NewCast(dtype.Of[To](), nodeOf("Cast", x)))
 }
@@ -131,5 +131,5 @@ func apply[R, T Element](name string, operands ...Operand[T]) Expr[R] {
 	for i, x := range operands {
 		nodes[i] = nodeOf(name, x)
 	}
-	return exprOf[R](graph.NewApply(name, op.Lookup(name, dtype.Of[T]()), nodes[:len(operands)]...))
+	return exprOf[R](graph.Operate(name, name, nodes[:len(operands)]...))
 }

@@ -11,6 +11,7 @@ require (
 )
 
 require (
+	github.com/x448/float16 v0.8.4
 	golang.org/x/mod v0.43.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 )

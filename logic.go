@@ -1,10 +1,6 @@
 package gpuarray
 
-import (
-	"github.com/gpuarray/gpuarray/internal/dtype"
-	"github.com/gpuarray/gpuarray/internal/graph"
-	"github.com/gpuarray/gpuarray/internal/op"
-)
+import "github.com/gpuarray/gpuarray/internal/graph"
 
 // Equal returns a == b. NaN equals nothing.
 func Equal[T Element](a, b Operand[T]) Expr[bool] { return apply[bool]("Equal", a, b) }
@@ -39,5 +35,5 @@ func Not(x Operand[bool]) Expr[bool] { return apply[bool]("Not", x) }
 // Where returns a where cond is true, and b elsewhere. Both are computed everywhere, which is never an error.
 func Where[T Element](cond Operand[bool], a, b Operand[T]) Expr[T] {
 	const name = "Where"
-	return exprOf[T](graph.NewApply(name, op.Lookup(name, dtype.Of[T]()), nodeOf(name, cond), nodeOf(name, a), nodeOf(name, b)))
+	return exprOf[T](graph.Operate(name, name, nodeOf(name, cond), nodeOf(name, a), nodeOf(name, b)))
 }

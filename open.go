@@ -53,6 +53,15 @@ func Checks() DeviceOption {
 	})
 }
 
+// NoVendorLibraries makes a device use the library's own kernels for matrix products and Fourier transforms, even
+// where cuBLAS, CLBlast or cuFFT is installed.
+func NoVendorLibraries() DeviceOption {
+	return deviceOption(func(c *engine.Config) error {
+		c.NoLibraries = true
+		return nil
+	})
+}
+
 func checkLimit(name string, bytes int) error {
 	if bytes < 1 {
 		return errs.New(ErrUnsupported, "%s(%d) is not a positive number of bytes", name, bytes)

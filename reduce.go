@@ -3,7 +3,6 @@ package gpuarray
 import (
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/graph"
-	"github.com/gpuarray/gpuarray/internal/op"
 )
 
 // Sum adds x over the given axes, which the result lacks. As in every reduction, no axes means all of them,
@@ -28,9 +27,11 @@ func Mean[T Float](x Operand[T], axes ...int) Expr[T] { return reduce[T]("Mean",
 // Var returns the variance of x over the axes: the mean of the squared distances from the mean, with no
 // correction for a sample. It reads x twice, and so stays accurate however far that is from 0.
 func Var[T Float](x Operand[T], axes ...int) Expr[T] {
-	n := nodeOf("Var", x)
-	mean := exprOf[T](graph.NewReduce("Var", op.LookupReduction("Mean", dtype.Of[T]()), n, axes))
-	return Mean(Square(Sub(exprOf[T](n), mean.KeepDims())), axes...)
+	const name = "Var"
+	n := nodeOf(name, x)
+	wide := graph.Widen(n)
+	distance := graph.Operate(name, "Sub", wide, graph.KeepDims(graph.Fold(name, "Mean", wide, axes)))
+	return rounded[T](graph.Fold(name, "Mean", graph.Operate(name, "Mul", distance, distance), axes))
 }
 
 // Any reports whether any of x is true over the axes.
@@ -56,5 +57,13 @@ func (e Expr[T]) KeepDims() Expr[T] { return exprOf[T](graph.KeepDims(nodeOf[T](
 
 // reduce builds the reduction that package op declares for T under that name, and whose result is an R.
 func reduce[R, T Element](name string, x Operand[T], axes []int) Expr[R] {
-	return exprOf[R](graph.NewReduce(name, op.LookupReduction(name, dtype.Of[T]()), nodeOf(name, x), axes))
+	return exprOf[R](graph.Fold(name, name, nodeOf(name, x), axes))
+}
+
+// rounded returns a reduction that was computed in a wider type as a T.
+func rounded[T Element](reduction *graph.Node) Expr[T] {
+	if t := dtype.Of[T](); reduction.Type != t {
+		reduction = graph.Finish(graph.NewCast(t, reduction), reduction)
+	}
+	return exprOf[T](reduction)
 }

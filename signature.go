@@ -70,7 +70,7 @@ func match(args reflect.Type, parameters []backend.Parameter, language backend.L
 func fieldOf(declared reflect.StructField) (f field, ok bool) {
 	f = field{name: declared.Name, offset: declared.Offset}
 	t := declared.Type
-	if f.elem, ok = dtype.OfKind(t.Kind()); ok {
+	if f.elem, ok = dtype.OfType(t); ok {
 		f.kind = valueField
 		return f, true
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/reference"
 )
 
@@ -56,12 +57,12 @@ func zeros[T ga.Element](c *check, shape ga.Shape, opts ...ga.Option) *ga.Array[
 }
 
 // counting returns 0, 1, 2 ... in the shape.
-func counting[T ga.Ordered](shape ...int) reference.Tensor[T] {
+func counting[T dtype.Real](shape ...int) reference.Tensor[T] {
 	return reference.Map(reference.Count(shape...), func(i int) T { return T(i) })
 }
 
 // random returns elements from lo up to hi.
-func random[T ga.Ordered](c *check, lo, hi float64, shape ...int) reference.Tensor[T] {
+func random[T dtype.Real](c *check, lo, hi float64, shape ...int) reference.Tensor[T] {
 	return reference.Make(shape, func([]int) T {
 		v := lo + (hi-lo)*c.rng.Float64()
 		if isFloat[T]() {
@@ -71,7 +72,7 @@ func random[T ga.Ordered](c *check, lo, hi float64, shape ...int) reference.Tens
 	})
 }
 
-func isFloat[T ga.Ordered]() bool { return T(1)/2 != 0 }
+func isFloat[T dtype.Real]() bool { return T(1)/2 != 0 }
 
 func typeName[T ga.Element]() string { return reflect.TypeFor[T]().String() }
 
@@ -95,7 +96,7 @@ func identical[T ga.Element](a, b T) bool {
 }
 
 // within returns equality up to a relative error, and an absolute one for results near 0.
-func within[T ga.Ordered](relative, absolute float64) func(got, want T) bool {
+func within[T dtype.Real](relative, absolute float64) func(got, want T) bool {
 	return func(got, want T) bool {
 		g, w := float64(got), float64(want)
 		return identical(got, want) || !math.IsInf(w, 0) && math.Abs(g-w) <= relative*math.Abs(w)+absolute

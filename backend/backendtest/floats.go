@@ -4,11 +4,13 @@ import (
 	"math"
 	"reflect"
 
+	"golang.org/x/exp/constraints"
+
 	ga "github.com/gpuarray/gpuarray"
 )
 
 // floats returns the special values, those where rounding or an integer type changes, and random ones.
-func floats[T ga.Float](c *check) []T {
+func floats[T constraints.Float](c *check) []T {
 	values := []T{T(math.NaN())}
 	for _, v := range []float64{0, 1e-20, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 20.5, 127.9, 128, 255.5, 300, 1 << 31, 1 << 63, 1e30, math.Inf(1)} {
 		values = append(values, T(v), -T(v))
@@ -19,7 +21,7 @@ func floats[T ga.Float](c *check) []T {
 	return values
 }
 
-func testFloat[T ga.Float](c *check) {
+func testFloat[T constraints.Float](c *check) {
 	// OpenCL allows its worst functions 16 units in the last place. Package math, the reference, is itself
 	// further off than that in float64.
 	near := within[T](16.0/(1<<23), 1e-37)

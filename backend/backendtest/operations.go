@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/internal/dtype"
 )
 
 func testOperations(c *check) {
@@ -139,7 +140,7 @@ func testInteger[T ga.Integer](c *check) {
 	c.sample(typeName[T]()+"Casts", func(c *check) { testCasts(c, integers[T](c)) })
 }
 
-func addOrdered[T ga.Ordered](b *batch[T]) {
+func addOrdered[T dtype.Real](b *batch[T]) {
 	x, y := b.x, b.y
 	exactly(b, "Add", ga.Add(x, y), func(a, b T) T { return a + b })
 	exactly(b, "Sub", ga.Sub(x, y), func(a, b T) T { return a - b })
@@ -179,7 +180,7 @@ func testBool(c *check) {
 	b.verify()
 }
 
-func testCasts[From ga.Ordered](c *check, values []From) {
+func testCasts[From dtype.Real](c *check, values []From) {
 	b := &batch[From]{check: c, a: values, b: values, x: vector(c, values...)}
 	exactly(b, "to bool", ga.Cast[bool](b.x), func(a, _ From) bool { return a != 0 })
 	addCast[int8](b)
@@ -197,7 +198,7 @@ func testCasts[From ga.Ordered](c *check, values []From) {
 	b.verify()
 }
 
-func addCast[To, From ga.Ordered](b *batch[From]) {
+func addCast[To, From dtype.Real](b *batch[From]) {
 	exactly(b, "to "+typeName[To](), ga.Cast[To](b.x), func(a, _ From) To {
 		if isFloat[To]() || !isFloat[From]() {
 			return To(a)
@@ -207,7 +208,7 @@ func addCast[To, From ga.Ordered](b *batch[From]) {
 }
 
 // saturated clamps in exact arithmetic.
-func saturated[T ga.Ordered](v float64) T {
+func saturated[T dtype.Real](v float64) T {
 	if math.IsNaN(v) {
 		return 0
 	}

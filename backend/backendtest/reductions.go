@@ -5,18 +5,21 @@ import (
 	"math"
 	"slices"
 
+	"golang.org/x/exp/constraints"
+
 	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/reference"
 )
 
-func sum[T ga.Ordered](values []T) (s T) {
+func sum[T dtype.Real](values []T) (s T) {
 	for _, v := range values {
 		s += v
 	}
 	return s
 }
 
-func product[T ga.Ordered](values []T) T {
+func product[T dtype.Real](values []T) T {
 	p := T(1)
 	for _, v := range values {
 		p *= v
@@ -25,7 +28,7 @@ func product[T ga.Ordered](values []T) T {
 }
 
 // first returns the position of the first element that is the one which best picks.
-func first[T ga.Ordered](best func([]T) T) func([]T) int64 {
+func first[T dtype.Real](best func([]T) T) func([]T) int64 {
 	return func(values []T) int64 {
 		b := best(values)
 		return int64(slices.IndexFunc(values, func(v T) bool { return v == b || math.IsNaN(float64(v)) }))
@@ -74,7 +77,7 @@ func testReductions(c *check) {
 }
 
 // reduceType uses small whole numbers, which floats add exactly and which tie often.
-func reduceType[T ga.Ordered](c *check) {
+func reduceType[T dtype.Real](c *check) {
 	for _, axis := range []int{0, 1} {
 		c.sample(fmt.Sprint(typeName[T](), "Axis", axis), func(c *check) {
 			data := reference.Map(random[int](c, -100, 100, 37, 203), func(v int) T { return T(v) })
@@ -90,7 +93,7 @@ func reduceType[T ga.Ordered](c *check) {
 	}
 }
 
-func reduceFloat[T ga.Float](c *check) {
+func reduceFloat[T constraints.Float](c *check) {
 	mean := func(values []float64) float64 { return sum(values) / float64(len(values)) }
 	variance := func(values []float64) (v float64) {
 		m := mean(values)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/reference"
 )
 
@@ -93,7 +94,7 @@ func testWindows(c *check) {
 }
 
 // randomTile reads and writes a random window in every way, and checks that no other element changes.
-func randomTile[T ga.Ordered](c *check) {
+func randomTile[T dtype.Real](c *check) {
 	shape := [][]int{{1000}, {24, 64}, {6, 9, 20}}[c.rng.IntN(3)]
 	model := random[T](c, 0, 100, shape...)
 	x := upload(c, model)

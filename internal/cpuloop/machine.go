@@ -47,7 +47,7 @@ func compile(k *plan.Kernel) *program {
 func (p *program) assignRegisters() {
 	lastUse := make([]int, len(p.Code))
 	for i, instr := range p.Code {
-		for _, arg := range arguments(instr) {
+		for _, arg := range p.arguments(instr) {
 			lastUse[arg] = i
 		}
 	}
@@ -62,7 +62,7 @@ func (p *program) assignRegisters() {
 			p.register[i] = p.registers
 			p.registers++
 		}
-		for _, arg := range arguments(instr) {
+		for _, arg := range p.arguments(instr) {
 			if lastUse[arg] == i && !p.Code[arg].IsScalar {
 				free, lastUse[arg] = append(free, p.register[arg]), -1
 			}
@@ -70,7 +70,10 @@ func (p *program) assignRegisters() {
 	}
 }
 
-func arguments(instr plan.Instr) []int {
+func (p *program) arguments(instr plan.Instr) []int {
+	if p.LooksUp(&instr) {
+		return instr.Args[:1]
+	}
 	if instr.Func == nil {
 		return nil
 	}
@@ -88,8 +91,8 @@ type machine struct {
 }
 
 const (
-	registerBytes  = block*8 + 64 // the extra cache line keeps registers from sharing cache sets
-	spareRegisters = 3            // for a fold
+	registerBytes  = block*16 + 64 // the extra cache line keeps registers from sharing cache sets
+	spareRegisters = 3             // for a fold
 )
 
 var machines = sync.Pool{New: func() any { return new(machine) }}
@@ -102,9 +105,11 @@ func (p *program) start(args [][]byte) *machine {
 		m.scratch = dtype.Make(size)
 	}
 	scalars := m.words[len(args)-1:]
-	for i, instr := range p.Code {
-		if instr.IsScalar {
-			fill(m.block(p.register[i], p.points, instr.Type), dtype.Scalar(scalars[instr.Index]), instr.Type)
+	for i := range p.Code {
+		if instr := &p.Code[i]; instr.IsScalar { // they come in their own order
+			var v dtype.Scalar
+			scalars = scalars[copy(v[:instr.Type.Words()], scalars):]
+			fill(m.block(p.register[i], p.points, instr.Type), v, instr.Type)
 		}
 	}
 	return m
@@ -133,6 +138,8 @@ func (m *machine) run(at, n int, dst []byte) {
 				v = dst
 			}
 			m.apply(instr, v)
+		case m.LooksUp(instr):
+			m.inputs[instr.Index].lookUp(m, dtype.Slice[int64](m.values[instr.Args[0]]), v)
 		case !instr.IsScalar:
 			// Storing one of several outputs may overwrite an input that is itself another's result.
 			in := &m.inputs[instr.Index]
@@ -160,8 +167,7 @@ func (m *machine) apply(instr *plan.Instr, dst []byte) {
 
 // fill sets every element of dst to v.
 func fill(dst []byte, v dtype.Scalar, t dtype.Type) {
-	word := [1]uint64{uint64(v)}
-	for n := copy(dst, dtype.Bytes(word[:])[:t.Size()]); n < len(dst); n *= 2 {
+	for n := copy(dst, dtype.Bytes(v[:])[:t.Size()]); n < len(dst); n *= 2 {
 		copy(dst[n:], dst[:n])
 	}
 }

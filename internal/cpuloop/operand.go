@@ -56,12 +56,37 @@ func (o *operand) move(m *machine, at int, packed []byte, out bool) {
 		move[uint16](o, m, at, packed, out)
 	case 4:
 		move[uint32](o, m, at, packed, out)
-	default:
+	case 8:
 		move[uint64](o, m, at, packed, out)
+	default:
+		move[complex128](o, m, at, packed, out)
 	}
 }
 
-func move[T dtype.Integer](o *operand, m *machine, at int, packedBytes []byte, out bool) {
+// lookUp reads a table.
+func (o *operand) lookUp(m *machine, offsets []int64, packed []byte) {
+	switch o.size {
+	case 1:
+		lookUp[uint8](o, m, offsets, packed)
+	case 2:
+		lookUp[uint16](o, m, offsets, packed)
+	case 4:
+		lookUp[uint32](o, m, offsets, packed)
+	case 8:
+		lookUp[uint64](o, m, offsets, packed)
+	default:
+		lookUp[complex128](o, m, offsets, packed)
+	}
+}
+
+func lookUp[T dtype.Element](o *operand, m *machine, offsets []int64, packed []byte) {
+	table, first, dst := dtype.Slice[T](m.args[o.arg]), int64(m.words[o.arg]), dtype.Slice[T](packed)
+	for i, offset := range offsets[:len(dst)] {
+		dst[i] = table[first+offset]
+	}
+}
+
+func move[T dtype.Element](o *operand, m *machine, at int, packedBytes []byte, out bool) {
 	memory, packed := dtype.Slice[T](m.args[o.arg]), dtype.Slice[T](packedBytes)
 	offset, stride := int(m.words[o.arg]), o.stride
 	o.runs(at, len(packed), func(done, place, n int) {

@@ -31,6 +31,11 @@ func (c *call) recycle() {
 // Assign queues assignments, at least one, on q or else on the queue of the first destination.
 // If it fails, it has queued nothing, unless the driver itself refused a launch.
 func (d *Device) Assign(ctx context.Context, q *Queue, assignments []plan.Assignment) error {
+	return d.assign(ctx, q, assignments, true)
+}
+
+// assign takes the mutex. Unless it is guarded, it checks no index.
+func (d *Device) assign(ctx context.Context, q *Queue, assignments []plan.Assignment, guarded bool) error {
 	if q != nil && q.dev != d {
 		return graph.MixedDevices(d, q.dev)
 	}
@@ -38,6 +43,11 @@ func (d *Device) Assign(ctx context.Context, q *Queue, assignments []plan.Assign
 	defer c.recycle()
 	if err := c.Read(assignments); err != nil {
 		return err
+	}
+	if guarded && len(c.Guards) > 0 {
+		if err := d.checkIndices(ctx, q, c.Guards); err != nil {
+			return err
+		}
 	}
 	if err := d.begin(ctx); err != nil {
 		return err
@@ -119,17 +129,27 @@ func (d *Device) launch(q backend.Queue, c *call, p *program) error {
 			if scalar.Index >= 0 {
 				scalar.Value = c.Scalars[scalar.Index]
 			}
-			c.words = append(c.words, uint64(scalar.Value))
+			c.words = append(c.words, scalar.Value[:scalar.Type.Words()]...)
 		}
 		c.words = append(c.words, s.words...)
 		c.args = append(c.args, backend.Arg{Value: dtype.Bytes(c.words)})
 		if s.custom && d.faults != nil {
 			c.args = append(c.args, backend.Arg{Buffer: c.accesses[len(c.accesses)-1].block.buffer, Written: true})
 		}
-		if err := q.Launch(s.kernel, s.grid, c.args); err != nil {
+		if err := s.launch(q, c); err != nil {
 			return err
 		}
 		d.launches.Add(1)
 	}
 	return nil
+}
+
+func (s *step) launch(q backend.Queue, c *call) error {
+	if s.library == nil {
+		return q.Launch(s.kernel, s.grid, c.args)
+	}
+	for i, o := range s.buffers {
+		c.args[i].Offset = int(c.words[i]) * o.Type.Size()
+	}
+	return s.library(q, c.args[:len(s.buffers)])
 }

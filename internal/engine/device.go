@@ -34,6 +34,7 @@ type Config struct {
 	MemoryLimit  int
 	StagingLimit int
 	Checks       bool // a GPU reports what would panic in Go
+	NoLibraries  bool // routines use no vendor's
 	CacheSize    int  // compiled kernels kept beyond those of cached plans
 }
 

@@ -87,7 +87,7 @@ func (d *Device) admitSpec(spec Spec) error {
 	if spec.Queue != nil && spec.Queue.dev != d {
 		return graph.MixedDevices(d, spec.Queue.dev)
 	}
-	if spec.Type == dtype.Float64 && !d.info.Float64 {
+	if spec.Type.Part() == dtype.Float64 && !d.info.Float64 {
 		return d.noFloat64()
 	}
 	if bytes := layout.Size(spec.Shape) * spec.Type.Size(); bytes > d.info.MaxAlloc {
@@ -132,7 +132,7 @@ func (m *Memory) zero(ctx context.Context, q *Queue) error {
 	b := m.lease.block
 	size := min((m.bytes+15)&^15, b.size) // drivers fill whole words faster
 	if size > backend.MaxZero {
-		all := plan.Assignment{Dst: graph.NewWindow(m, m.elem, layout.Packed(m.shape)), Src: graph.NewConst(m.elem, 0)}
+		all := plan.Assignment{Dst: graph.NewWindow(m, m.elem, layout.Packed(m.shape)), Src: graph.NewConst(m.elem, dtype.Scalar{})}
 		return m.dev.unlocked(func() error { return m.dev.Assign(ctx, m.home, []plan.Assignment{all}) })
 	}
 	accesses := []access{{footprint: everything, block: b}}

@@ -128,7 +128,7 @@ func TestNoKernelWritesAConstantSymbol(t *testing.T) {
 	}
 	expect(t, x, 21, 22, 23, 24)
 	assign(t, x, backwards)
-	assign(t, graph.NewWindow(x.Store, x.Type, layout.Layout{Offset: 1}), graph.NewConst(x.Type, 7))
+	assign(t, graph.NewWindow(x.Store, x.Type, layout.Layout{Offset: 1}), graph.Number(x.Type, 7))
 	expect(t, x, 24, 7, 22, 21)
 }
 
@@ -136,9 +136,9 @@ func TestLaunchesAreOrderedByTheirModulesSymbols(t *testing.T) {
 	d, m, _ := loaded(t)
 	k := got(m.Kernel("accumulate"))(t)
 	constant, variable := got(m.Symbol("constant", dtype.Int32))(t), got(m.Symbol("variable", dtype.Int32))(t)
-	assign(t, variable, graph.NewConst(dtype.Int32, 0))
+	assign(t, variable, graph.Number(dtype.Int32, 0))
 	for i := range 5 {
-		fill := []plan.Assignment{{Dst: constant, Src: graph.NewConst(dtype.Int32, dtype.Scalar(i%2))}}
+		fill := []plan.Assignment{{Dst: constant, Src: graph.Number(dtype.Int32, float64(i%2))}}
 		done(t, d.Assign(t.Context(), got(d.NewQueue())(t), fill))
 		done(t, k.Launch(&Launch{Grid: NewGrid([]int{1}).On(got(d.NewQueue())(t))}))
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"math"
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/cpuloop"
-	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/gpucode"
 	"github.com/gpuarray/gpuarray/internal/layout"
@@ -34,7 +34,8 @@ type program struct {
 
 type step struct {
 	kernel  backend.Kernel
-	module  *module // nil for a Go kernel
+	module  *module                                  // nil for a Go kernel
+	library func(backend.Queue, []backend.Arg) error // in place of both
 	grid    backend.Grid
 	buffers []plan.Operand
 	outputs int // the last of buffers
@@ -57,6 +58,7 @@ type module struct {
 type programs struct {
 	dev     *Device
 	gpu     *gpucode.Target // nil if the device runs Go
+	planned plan.Device
 	cache   *lru.Cache[*program]
 	recent  *lru.Cache[*module]
 	modules map[string]*module
@@ -67,7 +69,10 @@ func (ps *programs) init(d *Device, config Config) error {
 	size := cmp.Or(config.CacheSize, defaultCacheSize)
 	*ps = programs{
 		dev: d, cache: lru.New(2*size, ps.release), recent: lru.New(size, ps.releaseModule),
-		modules: map[string]*module{},
+		modules: map[string]*module{}, planned: plan.Device{Info: d.info},
+	}
+	if !config.NoLibraries {
+		ps.planned.Libraries = d.driver
 	}
 	if d.info.Language != backend.Go {
 		if _, ok := d.driver.(backend.Compiler); !ok {
@@ -84,7 +89,7 @@ func (ps *programs) get(r *plan.Request) (*program, error) {
 		p.users++
 		return p, nil
 	}
-	if !ps.dev.info.Float64 && r.Uses(dtype.Float64) {
+	if !ps.dev.info.Float64 && r.UsesFloat64() {
 		return nil, ps.dev.noFloat64()
 	}
 	p := &program{users: 1}
@@ -102,9 +107,10 @@ func (ps *programs) get(r *plan.Request) (*program, error) {
 // finish compiles the sources of a program's steps, if they have any, and caches it. It lets go of the mutex.
 func (ps *programs) finish(p *program, key []byte, sources []string) (_ *program, err error) {
 	for i := 0; i < len(sources) && err == nil; i++ {
-		s := &p.steps[i]
-		s.module, err = ps.compile(sources[i])
-		s.kernel = s.module.kernel
+		if s := &p.steps[i]; sources[i] != "" {
+			s.module, err = ps.compile(sources[i])
+			s.kernel = s.module.kernel
+		}
 	}
 	if err != nil {
 		ps.release(p)
@@ -121,27 +127,46 @@ func (ps *programs) generate(p *program, r *plan.Request) (sources []string, err
 	if ps.gpu != nil {
 		target = ps.gpu
 	}
-	built := plan.Build(r, target)
+	built, err := plan.Build(r, target, ps.planned)
+	if err != nil {
+		return nil, err
+	}
 	p.temps = built.Temps
 	work := 0.0
 	for _, k := range built.Kernels {
-		work += float64(layout.Size(k.Dims)) * float64(len(k.Code))
-		s := step{buffers: k.Buffers(), outputs: len(k.Outputs), scalars: k.Scalars, custom: k.IsCustom()}
-		p.custom = p.custom || s.custom
-		if ps.gpu == nil {
-			f, groups := cpuloop.New(k)
-			s.kernel, s.grid = f, backend.Line(groups, 1)
-		} else {
-			code, err := ps.gpu.Generate(k)
-			if err != nil {
-				return nil, err
-			}
-			s.grid, s.words, sources = code.Grid, code.Words, append(sources, code.Source)
+		s, source, err := ps.newStep(k)
+		if err != nil {
+			return nil, err
 		}
-		p.steps = append(p.steps, s)
+		if work += float64(layout.Size(k.Dims)) * float64(len(k.Code)); s.custom || k.Stage != nil {
+			work = math.Inf(1)
+		}
+		p.steps, p.custom, sources = append(p.steps, s), p.custom || s.custom, append(sources, source)
 	}
-	p.light = work <= lightWork && !p.custom
+	p.light = work <= lightWork
 	return sources, nil
+}
+
+// newStep needs no mutex. It returns the source of the step's kernel, if that is still to be compiled.
+func (ps *programs) newStep(k *plan.Kernel) (s step, source string, err error) {
+	s = step{buffers: k.Buffers(), outputs: len(k.Outputs), scalars: k.Scalars, custom: k.IsCustom()}
+	if ps.gpu != nil && (k.Stage == nil || k.Stage.Library == nil) {
+		code, err := ps.gpu.Generate(k)
+		if err != nil {
+			return s, "", err
+		}
+		s.grid, s.words, source = code.Grid, code.Words, code.Source
+	} else if k.Stage == nil {
+		f, groups := cpuloop.New(k)
+		s.kernel, s.grid = f, backend.Line(groups, 1)
+	}
+	if stage := k.Stage; stage != nil {
+		s.kernel, s.library, s.grid = stage.Go, stage.Library, stage.Grid
+		for _, n := range stage.Numbers {
+			s.words = append(s.words, uint64(n.Value))
+		}
+	}
+	return s, source, nil
 }
 
 // compile returns the module for a source, to be released even if it failed. It lets go of the mutex.

@@ -68,7 +68,7 @@ func TestTheKernelCacheIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
 	for range 100 {
 		e = graph.NewApply("Neg", op.Lookup("Neg", x.Type), e)
 		assign(t, x, e)
-		assign(t, x, graph.NewConst(x.Type, 0))
+		assign(t, x, graph.Number(x.Type, 0))
 		if compiler.open > 3*size+1 {
 			t.Fatalf("%d modules are open", compiler.open)
 		}
@@ -84,7 +84,7 @@ func TestTheKernelCacheIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
 func TestHistoryDoesNotGrowWithPastWork(t *testing.T) {
 	d, x := start(t, cpu.Open(), Config{}, 20*maxPending)
 	for tile := range layout.Pieces(x.Shape, 1) {
-		assign(t, graph.NewSelect(x, tile), graph.NewConst(x.Type, 1))
+		assign(t, graph.NewSelect(x, tile), graph.Number(x.Type, 1))
 	}
 	if uses := len(memoryOf(x).lease.block.history[0].uses); uses > 3*maxPending || len(d.main.marks) > maxPending {
 		t.Errorf("%d uses and %d events are kept", uses, len(d.main.marks))

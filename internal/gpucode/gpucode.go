@@ -80,6 +80,10 @@ type Kernel struct {
 
 // Generate writes one kernel.
 func (t *Target) Generate(k *plan.Kernel) (Kernel, error) {
+	if k.Stage != nil {
+		source, err := t.stage(k.Stage)
+		return Kernel{Source: source}, err
+	}
 	m, file := t.describe(k), "elementwise.tmpl"
 	if k.Fold != nil {
 		file = "fold.tmpl"

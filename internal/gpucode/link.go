@@ -12,7 +12,7 @@ import (
 )
 
 // typedName matches the functions and types that the linker defines on demand, such as Add_f32.
-var typedName = regexp.MustCompile(`\b([A-Z][a-z][A-Za-z0-9]*|FMA)_([iufb]\d\d?)\b`)
+var typedName = regexp.MustCompile(`\b([A-Z][a-z][A-Za-z0-9]*|FMA)_([iufbc]\d+|bf16)\b`)
 
 // A linker writes a source in which everything is defined once, before its first use.
 type linker struct {

@@ -77,7 +77,7 @@ func (t *Target) describe(k *plan.Kernel) *model {
 	}
 	for i, s := range k.Scalars {
 		m.Values = append(m.Values, value{fmt.Sprint("s", i), s.Type, m.WordCount})
-		m.WordCount++
+		m.WordCount += s.Type.Words()
 	}
 
 	kept, span := countSlots(k)
@@ -89,7 +89,11 @@ func (t *Target) describe(k *plan.Kernel) *model {
 	}
 	m.addAxes(k)
 	for i, in := range k.Inputs {
-		m.Inputs = append(m.Inputs, m.addOperand(k, in, fmt.Sprint("in", i), false))
+		if name := fmt.Sprint("in", i); in.Table {
+			m.Buffers = append(m.Buffers, operand{Name: name, Type: in.Type})
+		} else {
+			m.Inputs = append(m.Inputs, m.addOperand(k, in, name, false))
+		}
 	}
 	for i, out := range k.Outputs {
 		m.Outputs = append(m.Outputs, m.addOperand(k, out, fmt.Sprint("out", i), true))
@@ -102,6 +106,13 @@ func (m *model) addWord(word uint64) int {
 	m.words = append(m.words, word)
 	m.WordCount++
 	return m.WordCount - 1
+}
+
+func (m *model) addValue(name string, t dtype.Type, v dtype.Scalar) {
+	m.Values = append(m.Values, value{name, t, m.WordCount})
+	for _, word := range v[:t.Words()] {
+		m.addWord(word)
+	}
 }
 
 func (m *model) addNumber(name, cType string, n int) string {
@@ -123,11 +134,11 @@ func (m *model) addFold(k *plan.Kernel, t teams, span int) {
 	} else {
 		m.addNumber("benches", "uidx", t.benches)
 	}
-	m.Values = append(m.Values, value{"identity", f.Type, m.addWord(uint64(f.Identity))})
+	m.addValue("identity", f.Type, f.Identity)
 	if f.Parts > 1 {
 		m.addNumber("part_stride", "idx", f.PartStride)
 	} else if f.Divide != nil {
-		m.Values = append(m.Values, value{"divisor", f.Type, m.addWord(uint64(f.Divisor()))})
+		m.addValue("divisor", f.Type, f.Divisor())
 	}
 	if !f.Picks() {
 		m.funcs = append(m.funcs, f.Combine)
@@ -195,6 +206,8 @@ func (m *model) addCode(k *plan.Kernel) {
 		switch {
 		case instr.IsScalar:
 			values[i] = fmt.Sprintf("s%d.value", instr.Index)
+		case k.LooksUp(&instr):
+			values[i] = m.addStatement(i, instr.Type, true, fmt.Sprintf("in%d[%s]", instr.Index, values[instr.Args[0]]))
 		case instr.Func == nil:
 			values[i] = fmt.Sprintf("in%d_.lane[l]", instr.Index)
 		default:
@@ -202,12 +215,11 @@ func (m *model) addCode(k *plan.Kernel) {
 			for j := range args {
 				args[j] = values[instr.Args[j]]
 			}
-			values[i] = fmt.Sprintf("v%d[l]", i)
-			call := fmt.Sprintf("%s(%s)", funcName(instr.Func), strings.Join(args, ", "))
-			if instr.Func.Custom != nil { // it need not end, or be harmless, on the zeros of a lane past the end
-				call = fmt.Sprintf("LIVE(l) ? %s AND_REPORT) : 0", strings.TrimSuffix(call, ")"))
+			call, custom := funcName(instr.Func)+"("+strings.Join(args, ", "), instr.Func.Custom != nil
+			if custom {
+				call += " AND_REPORT"
 			}
-			m.Statements = append(m.Statements, fmt.Sprintf("%s v%d[LANES]; EACH_LANE %s = %s;", instr.Type.C(), i, values[i], call))
+			values[i] = m.addStatement(i, instr.Type, custom, call+")")
 			if !slices.Contains(m.funcs, instr.Func) {
 				m.funcs = append(m.funcs, instr.Func)
 			}
@@ -216,4 +228,15 @@ func (m *model) addCode(k *plan.Kernel) {
 	for _, result := range k.Results {
 		m.Results = append(m.Results, values[result])
 	}
+}
+
+// addStatement returns the value that it computes. A lane past the end holds nonsense, on which a lookup might
+// fault, and a user's function never end; so those are guarded.
+func (m *model) addStatement(i int, t dtype.Type, guarded bool, expression string) string {
+	format := "%s v%d[LANES]; EACH_LANE v%[2]d[l] = %s;"
+	if guarded {
+		format = "%s v%d[LANES] = {0}; EACH_LANE if (LIVE(l)) v%[2]d[l] = %s;"
+	}
+	m.Statements = append(m.Statements, fmt.Sprintf(format, t.C(), i, expression))
+	return fmt.Sprintf("v%d[l]", i)
 }

@@ -47,7 +47,11 @@ func compiles(t *testing.T, offset int, sources ...*graph.Node) {
 		t.Fatal(err)
 	}
 	target := gpucode.NewTarget(backend.Info{Language: backend.CUDA, Units: 132, MaxGroup: 1024, MaxArgumentBytes: 4096}, false)
-	for _, k := range plan.Build(&request, target).Kernels {
+	built, err := plan.Build(&request, target, plan.Device{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, k := range built.Kernels {
 		code, err := target.Generate(k)
 		if err == nil {
 			_, err = compiler.Compile(code.Source)
@@ -88,7 +92,7 @@ func TestEveryVariantCompiles(t *testing.T) {
 				add := func(a, b *graph.Node) *graph.Node { return graph.NewApply("Add", op.Lookup("Add", elem), a, b) }
 				column := slices.Concat(shape[:len(shape)-1], []int{1})
 				x := add(window(elem, offset, shape...), window(elem, 0, column...))
-				x = add(x, add(graph.NewIota(elem, shape[len(shape)-1]), graph.NewConst(elem, 0)))
+				x = add(x, add(graph.NewIota(elem, shape[len(shape)-1]), graph.Number(elem, 0)))
 				compiles(t, offset, x)
 				for _, name := range []string{"Mean", "ArgMax"} {
 					for _, axes := range [][]int{nil, {0}, {-1}} {

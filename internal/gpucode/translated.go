@@ -30,7 +30,7 @@ type Parameter struct {
 
 var (
 	entryLine   = regexp.MustCompile(`(?m)^FUNCTION \S+ @main\(Thread \*t(.*)\) \{$`)
-	usesFloat64 = regexp.MustCompile(`\b([A-Z]\w*_)?f64\b`)
+	usesFloat64 = regexp.MustCompile(`\b([A-Z]\w*_)?(f64|c128)\b`)
 )
 
 // Bind completes the text that gpuarray gen writes. In that, $0, $1 ... stand for the type arguments, and @ starts

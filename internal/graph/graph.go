@@ -23,6 +23,10 @@ const (
 	Select              // Selection of Args[0]
 	Reshape             // Args[0] under another shape
 	Reduce              // Reduction of Args[0] over Axes
+	Gather              // Selection of Args[0], and then along its axis Index, the position Args[1]
+	Guard               // Args[0], whose integers must be at least -Index and below Index, or else operation Name fails
+	Call                // Detail's Routine of Args; it has no elements itself
+	Output              // result Index of the Call Args[0]
 )
 
 // A Device is where windows live. Devices are equal if they are the same one.
@@ -50,9 +54,21 @@ type Node struct {
 	Func      *op.Func
 	Reduction *op.Reduction
 	Selection *layout.Selection
+	Index     int
+	Name      string
+	Detail    *Detail
 	Err       error
 
+	Below int // if it is not 0, every element is known to be at least 0 and below it
+
 	few [3]*Node // holds Args, unless there are more
+}
+
+// A Detail holds what few nodes have, to keep the others small.
+type Detail struct {
+	Routine Routine
+	Results []Result
+	Kept    []int // of a node that stands for a reduction, the shape with the reduced axes still in it
 }
 
 // Fail returns a node that carries err, as a mistake made in the named operation.
@@ -67,40 +83,40 @@ func NewIota(t dtype.Type, n int) *Node {
 	if err := layout.Check(shape); err != nil {
 		return Fail("Iota", err)
 	}
-	return NewCast(t, &Node{Kind: Counter, Type: dtype.Int64, Layout: layout.Layout{Shape: shape}})
-}
-
-// NewCast converts x to type t.
-func NewCast(t dtype.Type, x *Node) *Node {
-	if x.Err != nil || x.Type == t {
-		return x
-	}
-	return NewApply("Cast", op.Cast(t, x.Type), x)
+	return NewCast(t, &Node{Kind: Counter, Type: dtype.Int64, Layout: layout.Layout{Shape: shape}, Below: n})
 }
 
 // NewApply applies f elementwise. name is the operation that a mistake is blamed on.
 func NewApply(name string, f *op.Func, args ...*Node) *Node {
-	var (
-		shape []int
-		store Store
-		err   error
-	)
+	store, failed := commonStore(name, args...)
+	if failed != nil {
+		return failed
+	}
+	var shape []int
 	for _, arg := range args {
-		if arg.Err != nil {
-			return arg
-		}
+		var err error
 		if shape, err = layout.Common(shape, arg.Shape); err != nil {
 			return Fail(name, err)
-		}
-		if store == nil {
-			store = arg.Store
-		} else if arg.Store != nil && arg.Store.Device() != store.Device() {
-			return Fail(name, MixedDevices(store.Device(), arg.Store.Device()))
 		}
 	}
 	n := &Node{Kind: Apply, Type: f.Out, Layout: layout.Layout{Shape: shape}, Store: store, Func: f}
 	n.Args = append(n.few[:0], args...)
 	return n
+}
+
+// commonStore returns the Store for a node over args, or else a node that carries the first mistake.
+func commonStore(name string, args ...*Node) (store Store, failed *Node) {
+	for _, arg := range args {
+		if arg.Err != nil {
+			return nil, arg
+		}
+		if store == nil {
+			store = arg.Store
+		} else if arg.Store != nil && arg.Store.Device() != store.Device() {
+			return nil, Fail(name, MixedDevices(store.Device(), arg.Store.Device()))
+		}
+	}
+	return store, nil
 }
 
 // MixedDevices returns the error for one computation that involves both a and b.
@@ -109,9 +125,9 @@ func MixedDevices(a, b Device) error {
 		"cannot mix two devices, %s and %s: first copy to one of them with Set", a.Name(), b.Name())
 }
 
-// over returns a node of the given kind and shape whose one argument is x.
+// over returns a node of the given kind and shape whose one argument is x, and whose elements are among x's.
 func over(x *Node, kind Kind, shape []int) *Node {
-	n := &Node{Kind: kind, Type: x.Type, Layout: layout.Layout{Shape: shape}, Store: x.Store}
+	n := &Node{Kind: kind, Type: x.Type, Layout: layout.Layout{Shape: shape}, Store: x.Store, Below: x.Below}
 	n.Args = append(n.few[:0], x)
 	return n
 }

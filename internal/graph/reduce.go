@@ -31,13 +31,50 @@ func NewReduce(name string, r *op.Reduction, x *Node, axes []int) *Node {
 	}
 	n := over(x, Reduce, kept)
 	n.Type, n.Reduction, n.Axes = r.Out(), r, set
+	if n.Below = 0; r.Picks() {
+		n.Below = n.Folded()
+	}
 	return n
+}
+
+// Fold is NewReduce of the reduction that package op declares for x's type. Halves are folded in float32.
+func Fold(name, reduction string, x *Node, axes []int) *Node {
+	if x.Err != nil {
+		return x
+	}
+	r := op.LookupReduction(reduction, x.Type.Computed())
+	n := NewReduce(name, r, Widen(x), axes)
+	if r.Picks() || !x.Type.IsHalf() {
+		return n
+	}
+	return Finish(NewCast(x.Type, n), n)
+}
+
+// Finish returns n, which is computed from a reduction and has its shape, as a reduction itself, for KeepDims.
+func Finish(n, reduction *Node) *Node {
+	if failed := Failed(reduction, n); failed != nil {
+		return failed
+	}
+	return AsReduction(n, KeepDims(reduction).Shape)
+}
+
+// AsReduction returns n as something that KeepDims gives the shape kept.
+func AsReduction(n *Node, kept []int) *Node {
+	if n.Err != nil {
+		return n
+	}
+	marked := over(n, Reshape, n.Shape)
+	marked.Detail = &Detail{Kept: kept}
+	return marked
 }
 
 // KeepDims gives a reduction back its reduced axes, with length 1.
 func KeepDims(n *Node) *Node {
 	if n.Err != nil {
 		return n
+	}
+	if n.Detail != nil {
+		return NewReshape(n, n.Detail.Kept)
 	}
 	if n.Kind != Reduce {
 		return Fail("KeepDims", errs.New(errs.ErrShape,

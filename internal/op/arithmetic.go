@@ -4,30 +4,36 @@ import (
 	"fmt"
 	"math"
 
+	"golang.org/x/exp/constraints"
+
 	"github.com/gpuarray/gpuarray/internal/dtype"
 )
 
-func declareArithmetic[T dtype.Ordered](t *table) {
-	binary(t, "Add", "($W)a + ($W)b", func(d, a, b []T) {
+func declareRing[T dtype.Native](t *table, add, sub, mul, neg string) {
+	binary(t, "Add", add, func(d, a, b []T) {
 		for i := range d {
 			d[i] = a[i] + b[i]
 		}
 	})
-	binary(t, "Sub", "($W)a - ($W)b", func(d, a, b []T) {
+	binary(t, "Sub", sub, func(d, a, b []T) {
 		for i := range d {
 			d[i] = a[i] - b[i]
 		}
 	})
-	binary(t, "Mul", "($W)a * ($W)b", func(d, a, b []T) {
+	binary(t, "Mul", mul, func(d, a, b []T) {
 		for i := range d {
 			d[i] = a[i] * b[i]
 		}
 	})
-	unary(t, "Neg", "-($W)a", func(d, a []T) {
+	unary(t, "Neg", neg, func(d, a []T) {
 		for i := range d {
 			d[i] = -a[i]
 		}
 	})
+}
+
+func declareArithmetic[T dtype.Real](t *table) {
+	declareRing[T](t, "($W)a + ($W)b", "($W)a - ($W)b", "($W)a * ($W)b", "-($W)a")
 
 	// Like Go's min and max, these propagate NaN and put -0 below +0.
 	least, greatest := "a < b ? a : b", "a > b ? a : b"
@@ -47,7 +53,7 @@ func declareArithmetic[T dtype.Ordered](t *table) {
 	})
 }
 
-func declareFloat[T dtype.Float](t *table) {
+func declareFloat[T constraints.Float](t *table) {
 	binary(t, "Div", "a / b", func(d, a, b []T) {
 		for i := range d {
 			d[i] = a[i] / b[i]

@@ -6,7 +6,7 @@ import (
 	"github.com/gpuarray/gpuarray/internal/dtype"
 )
 
-func declareCasts[From dtype.Ordered](t *table) {
+func declareCasts[From dtype.Real](t *table) {
 	t.casts[dtype.Bool] = t.add("Cast", "a != 0", func(dst, src, _, _ []byte) {
 		d, a := dtype.Slice[bool](dst), dtype.Slice[From](src)
 		for i := range d {
@@ -25,7 +25,7 @@ func declareCasts[From dtype.Ordered](t *table) {
 	declareCast[float64, From](t)
 }
 
-func declareCast[To, From dtype.Ordered](t *table) {
+func declareCast[To, From dtype.Real](t *table) {
 	to := dtype.Of[To]()
 	if to.IsFloat() || !t.elem.IsFloat() {
 		t.casts[to] = t.add("Cast", "("+to.C()+")a", func(dst, src, _, _ []byte) {

@@ -2,17 +2,21 @@ package op
 
 import "github.com/gpuarray/gpuarray/internal/dtype"
 
-func declareEquality[T dtype.Ordered](t *table) {
-	binary(t, "Equal", "a == b", func(d []bool, a, b []T) {
+func declareEquality[T dtype.Native](t *table, equal, notEqual string) {
+	binary(t, "Equal", equal, func(d []bool, a, b []T) {
 		for i := range d {
 			d[i] = a[i] == b[i]
 		}
 	})
-	binary(t, "NotEqual", "a != b", func(d []bool, a, b []T) {
+	binary(t, "NotEqual", notEqual, func(d []bool, a, b []T) {
 		for i := range d {
 			d[i] = a[i] != b[i]
 		}
 	})
+	declareWhere[T](t)
+}
+
+func declareWhere[T dtype.Element](t *table) {
 	t.add("Where", "a ? b : c", func(dst, cond, yes, no []byte) {
 		d, from := dtype.Slice[T](dst), [2][]T{dtype.Slice[T](no), dtype.Slice[T](yes)}
 		for i := range d {
@@ -21,7 +25,7 @@ func declareEquality[T dtype.Ordered](t *table) {
 	}, t.elem, dtype.Bool, t.elem, t.elem)
 }
 
-func declareOrder[T dtype.Ordered](t *table) {
+func declareOrder[T dtype.Real](t *table) {
 	less := func(d []bool, a, b []T) {
 		for i := range d {
 			d[i] = a[i] < b[i]

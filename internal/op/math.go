@@ -3,11 +3,11 @@ package op
 import (
 	"math"
 
-	"github.com/gpuarray/gpuarray/internal/dtype"
+	"golang.org/x/exp/constraints"
 )
 
 // declareMath enters the functions of package math. Both C dialects overload them for each float type.
-func declareMath[T dtype.Float](t *table) {
+func declareMath[T constraints.Float](t *table) {
 	for _, f := range []struct {
 		name, c string
 		fn      func(float64) float64
@@ -44,7 +44,7 @@ func declareMath[T dtype.Float](t *table) {
 
 // each widens a few elements before it calls fn on any. On amd64, widening in between would make each call
 // wait for the result of the last.
-func each[T dtype.Float](fn func(float64) float64) func(d, a []T) {
+func each[T constraints.Float](fn func(float64) float64) func(d, a []T) {
 	return func(d, a []T) {
 		var wide [64]float64
 		for ; len(d) > 0; d, a = d[min(len(d), len(wide)):], a[min(len(d), len(wide)):] {
@@ -59,7 +59,7 @@ func each[T dtype.Float](fn func(float64) float64) func(d, a []T) {
 	}
 }
 
-func each2[T dtype.Float](fn func(x, y float64) float64) func(d, a, b []T) {
+func each2[T constraints.Float](fn func(x, y float64) float64) func(d, a, b []T) {
 	return func(d, a, b []T) {
 		for i := range d {
 			d[i] = T(fn(float64(a[i]), float64(b[i])))
@@ -67,7 +67,7 @@ func each2[T dtype.Float](fn func(x, y float64) float64) func(d, a, b []T) {
 	}
 }
 
-func test[T dtype.Float](fn func(float64) bool) func(d []bool, a []T) {
+func test[T constraints.Float](fn func(float64) bool) func(d []bool, a []T) {
 	return func(d []bool, a []T) {
 		for i := range d {
 			d[i] = fn(float64(a[i]))

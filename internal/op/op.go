@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/exp/constraints"
+
 	"github.com/gpuarray/gpuarray/internal/dtype"
 )
 
@@ -28,7 +30,7 @@ type Loop func(dst, a, b, c []byte)
 // Lookup returns the named operation on elements of type t, or nil if there is none.
 func Lookup(name string, t dtype.Type) *Func { return catalog()[t].funcs[name] }
 
-// Cast returns the conversion between two types.
+// Cast returns the conversion between two types, or nil if it takes several steps.
 func Cast(to, from dtype.Type) *Func { return catalog()[from].casts[to] }
 
 // LookupReduction returns the named reduction of elements of type t, or nil if there is none.
@@ -50,14 +52,20 @@ type table struct {
 }
 
 var catalog = sync.OnceValue(func() *[dtype.Count]*table {
-	return &[...]*table{
+	all := &[...]*table{
 		dtype.Bool:  boolTable(),
 		dtype.Int8:  integerTable[int8](),
 		dtype.Int16: integerTable[int16](), dtype.Int32: integerTable[int32](), dtype.Int64: integerTable[int64](),
 		dtype.Uint8:  integerTable[uint8](),
 		dtype.Uint16: integerTable[uint16](), dtype.Uint32: integerTable[uint32](), dtype.Uint64: integerTable[uint64](),
 		dtype.Float32: floatTable[float32](), dtype.Float64: floatTable[float64](),
+		dtype.Float16: halfTable(dtype.F16.Float32), dtype.BFloat16: halfTable(dtype.BF16.Float32),
+		dtype.Complex64: complexTable[complex64, float32](), dtype.Complex128: complexTable[complex128, float64](),
 	}
+	declareHalfCasts(all[dtype.Float32], "a", func(v float32) float32 { return v })
+	declareHalfCasts(all[dtype.Float64], "RoundToOdd_f64(a)", dtype.RoundToOdd)
+	declareIndexRules(all[dtype.Int64])
+	return all
 })
 
 func newTable(elem dtype.Type) *table {
@@ -67,7 +75,7 @@ func newTable(elem dtype.Type) *table {
 // boolTable computes on bools as the bytes 0 and 1.
 func boolTable() *table {
 	t := newTable(dtype.Bool)
-	declareEquality[uint8](t)
+	declareEquality[uint8](t, "a == b", "a != b")
 	declareLogic(t)
 	declareCasts[uint8](t)
 	declareBoolReductions(t)
@@ -81,7 +89,7 @@ func integerTable[T dtype.Integer]() *table {
 	return t
 }
 
-func floatTable[T dtype.Float]() *table {
+func floatTable[T constraints.Float]() *table {
 	t := orderedTable[T]()
 	declareFloat[T](t)
 	declareMath[T](t)
@@ -90,9 +98,9 @@ func floatTable[T dtype.Float]() *table {
 	return t
 }
 
-func orderedTable[T dtype.Ordered]() *table {
+func orderedTable[T dtype.Real]() *table {
 	t := newTable(dtype.Of[T]())
-	declareEquality[T](t)
+	declareEquality[T](t, "a == b", "a != b")
 	declareOrder[T](t)
 	declareArithmetic[T](t)
 	declareCasts[T](t)
@@ -103,7 +111,7 @@ func orderedTable[T dtype.Ordered]() *table {
 // arithmetic on it wraps: C leaves signed overflow undefined, and promotes narrow unsigned types to int.
 func (t *table) add(name, c string, loop Loop, out dtype.Type, in ...dtype.Type) *Func {
 	wrapping := t.elem
-	if !t.elem.IsFloat() {
+	if t.elem <= dtype.Uint64 {
 		wrapping = dtype.Uint32
 		if t.elem.Size() == 8 {
 			wrapping = dtype.Uint64

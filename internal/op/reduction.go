@@ -54,10 +54,14 @@ func declareBoolReductions(t *table) {
 	combining(t, "All", "And", 1, leastOf[uint8])
 }
 
-func declareReductions[T dtype.Ordered](t *table) {
-	least, greatest := dtype.Bounds[T]()
+func declareSums[T dtype.Native](t *table) {
 	combining(t, "Sum", "Add", 0, sumOf[T])
 	combining(t, "Prod", "Mul", 1, productOf[T])
+}
+
+func declareReductions[T dtype.Real](t *table) {
+	least, greatest := dtype.Bounds[T]()
+	declareSums[T](t)
 	combining(t, "Min", "Minimum", greatest, leastOf[T]).NeverEmpty = true
 	combining(t, "Max", "Maximum", least, greatestOf[T]).NeverEmpty = true
 	if t.elem.IsFloat() {
@@ -87,10 +91,10 @@ func declareReductions[T dtype.Ordered](t *table) {
 	})
 }
 
-func isNaN[T dtype.Ordered](v T) bool { return v != v } //nolint:gocritic // only NaN differs from itself
+func isNaN[T dtype.Real](v T) bool { return v != v } //nolint:gocritic // only NaN differs from itself
 
 // combining enters a reduction whose fold joins a run of values to an accumulator.
-func combining[T dtype.Ordered](t *table, name, combine string, identity T, fold func(T, []T) T) *Reduction {
+func combining[T dtype.Native](t *table, name, combine string, identity T, fold func(T, []T) T) *Reduction {
 	f := t.funcs[combine]
 	return t.addReduction(&Reduction{
 		Name: name, Identity: dtype.ScalarOf(identity), Combine: f,
@@ -110,7 +114,7 @@ func combining[T dtype.Ordered](t *table, name, combine string, identity T, fold
 }
 
 // picking enters a reduction whose pick finds the first of the best values that beat best, or -1.
-func picking[T dtype.Ordered](t *table, name, beats string, identity T, pick func(values []T, best T) int) {
+func picking[T dtype.Real](t *table, name, beats string, identity T, pick func(values []T, best T) int) {
 	t.addReduction(&Reduction{
 		Name: name, Identity: dtype.ScalarOf(identity), Beats: beats, NeverEmpty: true,
 		Along: func(accBytes []byte, at []int64, valueBytes []byte, indices []int64) {
@@ -136,7 +140,7 @@ func picking[T dtype.Ordered](t *table, name, beats string, identity T, pick fun
 }
 
 // sumOf adds pairwise, down to short runs that eight independent sums share.
-func sumOf[T dtype.Ordered](acc T, v []T) T {
+func sumOf[T dtype.Native](acc T, v []T) T {
 	if len(v) > 128 {
 		half := len(v) / 2 &^ 7
 		return acc + (sumOf(0, v[:half]) + sumOf(0, v[half:]))
@@ -152,14 +156,14 @@ func sumOf[T dtype.Ordered](acc T, v []T) T {
 	return acc + (((s0 + s1) + (s2 + s3)) + ((s4 + s5) + (s6 + s7)))
 }
 
-func productOf[T dtype.Ordered](acc T, v []T) T {
+func productOf[T dtype.Native](acc T, v []T) T {
 	for _, x := range v {
 		acc *= x
 	}
 	return acc
 }
 
-func leastOf[T dtype.Ordered](acc T, v []T) T {
+func leastOf[T dtype.Real](acc T, v []T) T {
 	for _, x := range v {
 		if !(x > acc) { // rare, and min is slow on floats
 			acc = min(acc, x)
@@ -168,7 +172,7 @@ func leastOf[T dtype.Ordered](acc T, v []T) T {
 	return acc
 }
 
-func greatestOf[T dtype.Ordered](acc T, v []T) T {
+func greatestOf[T dtype.Real](acc T, v []T) T {
 	for _, x := range v {
 		if !(x < acc) {
 			acc = max(acc, x)

@@ -47,7 +47,7 @@ func (p *planner) batches() []*batch {
 	open := map[string]*batch{} // by shape
 	for dst, root := range p.roots {
 		shape := p.Windows[dst].Shape
-		if layout.Size(shape) == 0 {
+		if layout.Size(shape) == 0 || p.deliver(dst, root) {
 			continue
 		}
 		if i := p.soleReduction(root, shape); i >= 0 {
@@ -98,7 +98,7 @@ func (p *planner) endangered(batches []*batch) []bool {
 		}
 		for _, in := range b.kernel.Inputs {
 			if in.Place == InWindow {
-				asItLies := b.reduction < 0 && in.Equal(p.window(in.Index).Layout)
+				asItLies := b.reduction < 0 && !in.Table && in.Equal(p.window(in.Index).Layout)
 				shuffled[in.Index] = !asItLies || last[in.Index] == i+1 && shuffled[in.Index]
 				last[in.Index] = i + 1
 			}

@@ -14,8 +14,12 @@ const cheapSteps = 24
 
 type planner struct {
 	*Request
-	target  Target
-	largest int // the most distinct elements of any window
+	target   Target
+	device   Device
+	err      error
+	gathers  bool             // some entry does
+	builders map[int]*Builder // by the entry of their Call
+	largest  int              // the most distinct elements of any window
 
 	// For each entry:
 	stored []bool // other kernels read it from a temporary
@@ -27,10 +31,10 @@ type planner struct {
 }
 
 // Build plans a request for a target.
-func Build(r *Request, target Target) *Plan {
+func Build(r *Request, target Target, device Device) (*Plan, error) {
 	n := len(r.entries)
 	p := &planner{
-		Request: r, target: target,
+		Request: r, target: target, device: device, builders: map[int]*Builder{},
 		stored: make([]bool, n), needed: make([]bool, n), depth: make([]int, n), uses: make([]int, n),
 		tempBytes: make([]int, n),
 	}
@@ -44,15 +48,13 @@ func Build(r *Request, target Target) *Plan {
 	// Planning from the roots down shows which temporaries are needed; they are filled from the leaves up.
 	var kernels []*Kernel
 	for i := n - 1; i >= 0; i-- {
-		if p.needed[i] {
-			fill := p.fill(i)
-			slices.Reverse(fill)
-			kernels = append(kernels, fill...)
-		}
+		fill := p.fill(i)
+		slices.Reverse(fill)
+		kernels = append(kernels, fill...)
 	}
 	slices.Reverse(kernels)
 	kernels = append(kernels, last...)
-	return &Plan{Kernels: kernels, Temps: shareTemps(kernels, p.tempBytes)}
+	return &Plan{Kernels: kernels, Temps: shareTemps(kernels, p.tempBytes)}, p.err
 }
 
 // survey measures the entries, and chooses those to be stored whatever room the kernels have.
@@ -64,9 +66,10 @@ func (p *planner) survey() {
 		direct[root] = 1
 	}
 	for _, e := range p.entries {
-		for _, arg := range e.args {
+		p.gathers = p.gathers || e.Kind == graph.Gather
+		for j, arg := range e.args {
 			p.uses[arg]++
-			if e.Kind == graph.Apply {
+			if e.Kind == graph.Apply || e.Kind == graph.Guard || e.Kind == graph.Gather && j == 1 {
 				direct[arg] = 1
 			} else {
 				indirect[arg]++
@@ -76,7 +79,7 @@ func (p *planner) survey() {
 
 	steps := make([]int, len(p.entries))
 	for i, e := range p.entries {
-		if e.Kind == graph.Apply {
+		if e.Kind == graph.Apply || e.Kind == graph.Gather {
 			steps[i] = 1
 		}
 		for j, arg := range e.args {
@@ -85,7 +88,7 @@ func (p *planner) survey() {
 				steps[i] = min(steps[i]+steps[arg], maxSteps)
 			}
 		}
-		if e.Kind == graph.Reduce || direct[i]+indirect[i] > 1 && steps[i] > cheapSteps && p.storable(i) {
+		if e.Kind == graph.Reduce || e.Kind == graph.Output || e.Kind != graph.Call && direct[i]+indirect[i] > 1 && steps[i] > cheapSteps && p.storable(i) {
 			p.stored[i], p.depth[i], steps[i] = true, 0, 0
 		}
 	}
@@ -95,10 +98,19 @@ func (p *planner) survey() {
 // anyway. An outer product that is only ever reduced may be far larger than the device's memory.
 func (p *planner) storable(i int) bool { return p.entries[i].Size() <= p.largest }
 
-// fill returns the kernels that fill an entry's temporary.
+// fill returns the kernels that fill an entry's temporary, if that is needed. A Call fills those of its results.
 func (p *planner) fill(i int) []*Kernel {
 	e := p.entries[i]
-	if e.Kind == graph.Reduce {
+	switch b := p.builders[i]; {
+	case b != nil:
+		e.Detail.Routine.(Routine).Plan(b)
+		return b.kernels
+	case !p.needed[i]:
+		return nil
+	case e.Kind == graph.Output:
+		p.want(i, p.temp(i))
+		return nil
+	case e.Kind == graph.Reduce:
 		return p.reduce(p.fuseReduced(i), i, p.temp(i))
 	}
 	k, _ := p.fuse(e.Shape, []int{i}, 1, i)
@@ -148,45 +160,43 @@ func (p *planner) temp(i int) Operand {
 }
 
 func (p *planner) newTemp(t dtype.Type, shape []int) Operand {
-	p.tempBytes = append(p.tempBytes, layout.Size(shape)*t.Size())
+	p.tempBytes = append(p.tempBytes, max(layout.Size(shape), 1)*t.Size())
 	return Operand{Place: InTemp, Index: len(p.tempBytes) - 1, Type: t, Layout: layout.Packed(shape)}
 }
 
 // shareTemps renumbers the temporaries, so that those never in use together share an allocation, and returns
 // the allocations' sizes.
 func shareTemps(kernels []*Kernel, tempBytes []int) (sizes []int) {
-	lastRead := map[int]int{}
+	lastUse := map[int]int{}
 	for step, k := range kernels {
-		for _, in := range k.Inputs {
-			if in.Place == InTemp {
-				lastRead[in.Index] = step
+		for _, o := range k.operands() {
+			if o.Place == InTemp {
+				lastUse[o.Index] = step
 			}
 		}
 	}
 	home := map[int]int{}
 	spare := map[int][]int{} // by size
 	for step, k := range kernels {
-		for i, out := range k.Outputs {
-			if out.Place != InTemp {
+		var over []int
+		for _, o := range k.operands() {
+			if o.Place != InTemp {
 				continue
 			}
-			size := tempBytes[out.Index]
-			if free := spare[size]; len(free) > 0 {
-				home[out.Index], spare[size] = free[len(free)-1], free[:len(free)-1]
-			} else {
-				home[out.Index], sizes = len(sizes), append(sizes, size)
+			temp, size := o.Index, tempBytes[o.Index]
+			if _, housed := home[temp]; !housed {
+				if free := spare[size]; len(free) > 0 {
+					home[temp], spare[size] = free[len(free)-1], free[:len(free)-1]
+				} else {
+					home[temp], sizes = len(sizes), append(sizes, size)
+				}
 			}
-			k.Outputs[i].Index = home[out.Index]
+			if o.Index = home[temp]; lastUse[temp] == step {
+				lastUse[temp], over = -1, append(over, temp)
+			}
 		}
-		for i, in := range k.Inputs {
-			if in.Place != InTemp {
-				continue
-			}
-			k.Inputs[i].Index = home[in.Index]
-			if lastRead[in.Index] == step {
-				lastRead[in.Index] = -1
-				spare[tempBytes[in.Index]] = append(spare[tempBytes[in.Index]], home[in.Index])
-			}
+		for _, temp := range over {
+			spare[tempBytes[temp]] = append(spare[tempBytes[temp]], home[temp])
 		}
 	}
 	return sizes

@@ -6,6 +6,7 @@ import (
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/graph"
 	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/op"
 )
 
 // The limits of one kernel, beside the size of its arguments. They keep it in registers and quick to compile.
@@ -32,10 +33,11 @@ type fuser struct {
 	stale    bool // an entry became a temporary after it was fused, so the kernel must be gathered again
 }
 
-// A view is a Select or Reshape entry, seen through the views around it.
+// A view is a Select, Reshape or Gather entry, seen through the views around it.
 type view struct {
-	entry int
-	outer *view
+	entry    int
+	outer    *view
+	position int // the instruction that yields a Gather's
 }
 
 type visit struct {
@@ -78,8 +80,11 @@ func (f *fuser) fits(more, factor int) bool {
 		}
 	}
 	rank = min(rank+1, layout.MaxRank) // a fold over nothing adds an axis
-	operands := len(f.kernel.Inputs) + f.reserved + more
-	words := geometry + rank + len(f.kernel.Scalars) + operands*(2+rank)
+	if more += f.reserved; f.gathers {
+		more *= 3 // a table, its offsets, and strides among the scalars
+	}
+	operands := len(f.kernel.Inputs) + more
+	words := geometry + rank + 2*len(f.kernel.Scalars) + operands*(2+rank)
 	return f.steps < factor*maxSteps && operands <= factor*maxOperands && words <= f.target.ArgumentWords()
 }
 
@@ -116,7 +121,15 @@ func (f *fuser) compute(i int, v *view) int {
 		return f.load(Operand{Place: Counted, Type: dtype.Int64, Layout: layout.Packed(e.Shape)}, v)
 	case graph.Select, graph.Reshape:
 		f.steps++
-		return f.value(e.args[0], &view{i, v})
+		return f.value(e.args[0], &view{entry: i, outer: v})
+	case graph.Gather:
+		f.steps++
+		f.reserved++
+		position := f.value(e.args[1], v)
+		f.reserved--
+		return f.value(e.args[0], &view{i, v, position})
+	case graph.Guard:
+		return f.value(e.args[0], v)
 	}
 
 	// Shallow arguments go first, so that room runs out along the spine of a long chain, where one
@@ -143,10 +156,14 @@ func (f *fuser) compute(i int, v *view) int {
 }
 
 func (f *fuser) load(o Operand, v *view) int {
+	var moves []int // instructions that yield what gathers add to the offset
 	for ; v != nil; v = v.outer {
 		e := f.entries[v.entry]
 		o.Layout = o.Stretch(e.Args[0].Shape)
-		if e.Kind == graph.Select {
+		if e.Kind == graph.Gather && o.Strides[e.Index] != 0 {
+			moves = append(moves, f.times(v.position, o.Strides[e.Index]))
+		}
+		if e.Kind != graph.Reshape {
 			o.Layout = e.Selection.Apply(o.Layout)
 			continue
 		}
@@ -156,16 +173,42 @@ func (f *fuser) load(o Operand, v *view) int {
 			return 0
 		}
 	}
-	o.Layout = o.Stretch(f.kernel.Dims)
+	if o.Layout = o.Stretch(f.kernel.Dims); moves == nil {
+		return f.emit(Instr{Type: o.Type, Index: f.input(o)})
+	}
 
+	offset := f.emit(Instr{Type: dtype.Int64, Index: f.input(Operand{Place: Counted, Type: dtype.Int64, Layout: o.Layout})})
+	for _, move := range moves {
+		offset = f.onIndices("Add", offset, move)
+	}
+	if o.Place == Counted {
+		return offset
+	}
+	o.Table, o.Layout = true, layout.Layout{}.Stretch(f.kernel.Dims)
+	return f.emit(Instr{Type: o.Type, Index: f.input(o), Args: [op.MaxArity]int{offset}})
+}
+
+func (f *fuser) times(position, stride int) int {
+	if stride == 1 {
+		return position
+	}
+	return f.onIndices("Mul", position, f.scalar(Scalar{dtype.Int64, -1, dtype.ScalarOf(int64(stride))}))
+}
+
+func (f *fuser) onIndices(operation string, a, b int) int {
+	return f.emit(Instr{Type: dtype.Int64, Func: op.Lookup(operation, dtype.Int64), Args: [op.MaxArity]int{a, b}})
+}
+
+// input returns the index of an operand, which it adds if it is new.
+func (f *fuser) input(o Operand) int {
 	index := slices.IndexFunc(f.kernel.Inputs, func(in Operand) bool {
-		return in.Place == o.Place && in.Index == o.Index && in.Equal(o.Layout)
+		return in.Place == o.Place && in.Index == o.Index && in.Table == o.Table && in.Equal(o.Layout)
 	})
 	if index < 0 {
 		index = len(f.kernel.Inputs)
 		f.kernel.Inputs = append(f.kernel.Inputs, o)
 	}
-	return f.emit(Instr{Type: o.Type, Index: index})
+	return index
 }
 
 func (f *fuser) scalar(s Scalar) int {

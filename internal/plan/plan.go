@@ -43,6 +43,8 @@ type Kernel struct {
 	Results []int   // of Code: one for each output; for a fold, the value and then, if it picks, the index
 	Outputs []Operand
 	Fold    *Fold // nil for an elementwise kernel
+
+	Stage *Stage // if it is a routine's own, which has no more than Inputs and Outputs
 }
 
 // A Fold reduces the axes Dims[From:To], along which the outputs' strides are 0.
@@ -72,7 +74,8 @@ type Operand struct {
 	Index int
 	Type  dtype.Type
 	layout.Layout
-	Phase int // the offset of its Place from a multiple of VectorBytes, in elements; -1 if unknown
+	Phase int  // the offset of its Place from a multiple of VectorBytes, in elements; -1 if unknown
+	Table bool // it stays put, and is read only by instructions that look up
 }
 
 // A Scalar is a value that is the same at every point.
@@ -82,7 +85,8 @@ type Scalar struct {
 	Value dtype.Scalar // if Index is -1
 }
 
-// An Instr yields one value: Func of the values Args or, with no Func, an input or a scalar.
+// An Instr yields one value: Func of the values Args or, with no Func, an input or a scalar. If that input is
+// a Table, it is the element whose offset is the value Args[0].
 type Instr struct {
 	Type     dtype.Type
 	Func     *op.Func
@@ -118,6 +122,11 @@ func (k *Kernel) IsCustom() bool {
 	return slices.ContainsFunc(k.Code, func(instr Instr) bool { return instr.Func != nil && instr.Func.Custom != nil })
 }
 
+// LooksUp reports whether an instruction reads a Table.
+func (k *Kernel) LooksUp(instr *Instr) bool {
+	return instr.Func == nil && !instr.IsScalar && k.Inputs[instr.Index].Table
+}
+
 // Extents returns the number of points before, along and after the folded axes.
 func (k *Kernel) Extents() (outer, folded, inner int) {
 	f := k.Fold
@@ -126,8 +135,5 @@ func (k *Kernel) Extents() (outer, folded, inner int) {
 
 // Divisor returns the Count of a fold that averages, in the fold's type.
 func (f *Fold) Divisor() dtype.Scalar {
-	if f.Type == dtype.Float32 {
-		return dtype.ScalarOf(float32(f.Count))
-	}
-	return dtype.ScalarOf(float64(f.Count))
+	return f.Type.Scalar(float64(f.Count))
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/errs"
@@ -24,6 +25,7 @@ type Request struct {
 	Key     []byte
 	Windows []*graph.Node // the destinations, in order, then the windows that are read
 	Scalars []dtype.Scalar
+	Guards  []*graph.Node // each after those below it
 
 	entries []entry // each distinct node, after its arguments
 	args    []int   // behind those of the entries
@@ -54,9 +56,10 @@ func (r *Request) Destinations() int { return len(r.roots) }
 func (r *Request) Reset() {
 	clear(r.Windows)
 	clear(r.entries)
+	clear(r.Guards)
 	clear(r.stack[:cap(r.stack)])
 	*r = Request{
-		Key: r.Key[:0], Windows: r.Windows[:0], Scalars: r.Scalars[:0],
+		Key: r.Key[:0], Windows: r.Windows[:0], Scalars: r.Scalars[:0], Guards: r.Guards[:0],
 		entries: r.entries[:0], args: r.args[:0], roots: r.roots[:0], clashes: r.clashes[:0], stack: r.stack[:0],
 	}
 }
@@ -140,7 +143,20 @@ func (r *Request) enter(e entry) {
 		r.put(e.Func.ID)
 	case graph.Reduce:
 		r.put(e.Reduction.ID, int(e.Axes))
-	case graph.Select:
+	case graph.Guard:
+		r.Guards = append(r.Guards, e.Node)
+	case graph.Call:
+		key := e.Detail.Routine.Key()
+		r.put(len(e.args), len(key), len(e.Detail.Results))
+		r.Key = append(r.Key, key...)
+		for _, result := range e.Detail.Results {
+			r.put(int(result.Type))
+			r.putShape(result.Shape)
+		}
+	case graph.Output:
+		r.put(e.Index)
+	case graph.Select, graph.Gather:
+		r.put(e.Index)
 		r.putShape(e.Shape)
 		r.putShape(e.Selection.Start)
 		r.put(e.Selection.Axis...)
@@ -208,12 +224,9 @@ func (r *Request) put(values ...int) {
 	}
 }
 
-// Uses reports whether anything in the request has type t.
-func (r *Request) Uses(t dtype.Type) bool {
-	for _, e := range r.entries {
-		if e.Type == t || t == dtype.Float64 && e.Kind == graph.Apply && e.Func.Custom != nil && e.Func.Custom.Float64 {
-			return true
-		}
-	}
-	return false
+// UsesFloat64 reports whether anything in the request is made of it.
+func (r *Request) UsesFloat64() bool {
+	return slices.ContainsFunc(r.entries, func(e entry) bool {
+		return e.Type.Part() == dtype.Float64 || e.Kind == graph.Apply && e.Func.Custom != nil && e.Func.Custom.Float64
+	})
 }

@@ -22,6 +22,12 @@ var names = []string{"cpu", "strict"}
 // Names returns the devices to test on.
 func Names() []string { return names }
 
+// Seed returns that of random data and samples.
+func Seed() uint64 { return *seed }
+
+// Full reports whether every case is to run, even where kernels build slowly.
+func Full() bool { return *full }
+
 // Open opens a device until the test ends, and then checks that it closes cleanly.
 func Open(tb testing.TB, name string, opts ...ga.DeviceOption) *ga.Device {
 	tb.Helper()

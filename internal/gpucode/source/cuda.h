@@ -10,6 +10,10 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 typedef u8 b8;
+typedef u16 f16; // halves are only stored, so no device needs to have them
+typedef u16 bf16;
+typedef struct { f32 re, im; } c64;
+typedef struct { f64 re, im; } c128;
 
 #define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)
 #define FUNCTION static __device__ __forceinline__
@@ -42,6 +46,8 @@ typedef u8 b8;
 #define AS_f64(a) __longlong_as_double(a)
 #define BITS_f32(a) __float_as_uint(a)
 #define BITS_f64(a) (u64)__double_as_longlong(a)
+#define WIDEN_f16(r, a) asm("cvt.f32.f16 %0, %1;" : "=f"(r) : "h"(a))
+#define NARROW_f16(r, a) asm("cvt.rn.f16.f32 %0, %1;" : "=h"(r) : "f"(a))
 // These set r to a product that is not fused with what follows.
 #define ROUNDED_PRODUCT_f32(r, a, b) r = __fmul_rn(a, b)
 #define ROUNDED_PRODUCT_f64(r, a, b) r = __dmul_rn(a, b)

@@ -11,8 +11,12 @@ typedef float f32;
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double f64;
+typedef struct { f64 re, im; } c128;
 #endif
 typedef u8 b8;
+typedef u16 f16; // halves are only stored, so no device needs to have them
+typedef u16 bf16;
+typedef struct { f32 re, im; } c64;
 
 #define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
 #define FUNCTION static inline
@@ -47,6 +51,8 @@ typedef u8 b8;
 #define AS_f64(a) as_double((u64)(a))
 #define BITS_f32(a) as_uint(a)
 #define BITS_f64(a) as_ulong(a)
+#define WIDEN_f16(r, a) r = vload_half(0, (const half *)&a)
+#define NARROW_f16(r, a) vstore_half_rte(a, 0, (half *)&r)
 // These set r to a product that is not fused with what follows. NVIDIA's assembler fuses whatever the pragma says.
 #ifdef cl_nv_pragma_unroll
 #define ROUNDED_PRODUCT_f32(r, a, b) asm("mul.rn.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b))

@@ -1,0 +1,130 @@
+package gpuarray
+
+import (
+	"math"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/routine/join"
+)
+
+// Concatenate joins up to 4,096 operands along an axis, in which alone their shapes may differ.
+func Concatenate[T Element](axis int, xs ...Operand[T]) Expr[T] {
+	return exprOf[T](join.Concatenate("Concatenate", nodesOf("Concatenate", xs), axis))
+}
+
+// Stack joins up to 4,096 operands of one shape along a new axis, which is that one of the result.
+func Stack[T Element](axis int, xs ...Operand[T]) Expr[T] {
+	return exprOf[T](join.Stack("Stack", nodesOf("Stack", xs), axis))
+}
+
+func nodesOf[T Element](name string, xs []Operand[T]) []*graph.Node {
+	nodes := make([]*graph.Node, len(xs))
+	for i, x := range xs {
+		nodes[i] = nodeOf(name, x)
+	}
+	return nodes
+}
+
+// Flip reverses the order of the elements along the axes, or along all if there are none.
+func Flip[T Element](x Operand[T], axes ...int) Expr[T] {
+	return exprOf[T](selecting("Flip", nodeOf("Flip", x), func(shape, axes []int) (layout.Selection, error) {
+		_, set, err := layout.Axes(shape, axes)
+		if err != nil {
+			return layout.Selection{}, err
+		}
+		indices := make([]layout.Index, len(shape))
+		for axis := range indices {
+			indices[axis] = layout.Index{Step: -1, HasStep: len(axes) == 0 || set.Has(axis)}
+		}
+		return layout.Slice(shape, indices)
+	}, axes))
+}
+
+// Roll moves the elements along an axis towards its end, by that many places. Those that leave come in at the start.
+func Roll[T Element](x Operand[T], by, axis int) Expr[T] {
+	return exprOf[T](shift("Roll", nodeOf("Roll", x), by, axis, BorderWrap, nil))
+}
+
+// Shift moves the elements along an axis: element i of the result is element i-by of x, or else what the border says.
+// It fuses like an elementwise operation, so a stencil made of shifts is one kernel.
+func Shift[T Element](x Operand[T], by, axis int, border Border) Expr[T] {
+	return exprOf[T](shift("Shift", nodeOf("Shift", x), by, axis, border, nil))
+}
+
+// ShiftFill is [Shift] with v beyond the ends.
+func ShiftFill[T Element](x Operand[T], by, axis int, v T) Expr[T] {
+	return exprOf[T](shift("ShiftFill", nodeOf("ShiftFill", x), by, axis, BorderZero, nodeOf("ShiftFill", Const(v))))
+}
+
+// Pad lengthens an axis by that many elements before and after, which are what the border says. It fuses like [Shift].
+func Pad[T Element](x Operand[T], before, after, axis int, border Border) Expr[T] {
+	return exprOf[T](pad("Pad", nodeOf("Pad", x), before, after, axis, border, nil))
+}
+
+// PadFill is [Pad] with v beyond the ends.
+func PadFill[T Element](x Operand[T], before, after, axis int, v T) Expr[T] {
+	return exprOf[T](pad("PadFill", nodeOf("PadFill", x), before, after, axis, BorderZero, nodeOf("PadFill", Const(v))))
+}
+
+func shift(name string, x *graph.Node, by, axis int, border Border, fill *graph.Node) *graph.Node {
+	axis, failed := graph.Axis(name, x, axis)
+	if failed != nil {
+		return failed
+	}
+	n := x.Shape[axis]
+	if period := border.rule().Period(n); period > 0 {
+		by %= period
+	} else {
+		by = min(max(by, -n), n)
+	}
+	return slide(name, x, axis, -by, n, border, fill)
+}
+
+func pad(name string, x *graph.Node, before, after, axis int, border Border, fill *graph.Node) *graph.Node {
+	axis, failed := graph.Axis(name, x, axis)
+	if failed != nil {
+		return failed
+	}
+	n := x.Shape[axis]
+	if before < 0 || after < 0 || before > math.MaxInt-n-after {
+		return graph.Fail(name, errs.New(ErrShape, "an axis of length %d cannot be padded by %d and %d", n, before, after))
+	}
+	return slide(name, x, axis, -before, before+n+after, border, fill)
+}
+
+// slide returns that many elements along an axis, from a first that may lie outside it. The first is a kernel's
+// argument, so a new one compiles nothing.
+func slide(name string, x *graph.Node, axis, first, length int, border Border, fill *graph.Node) *graph.Node {
+	if err := layout.Check([]int{length}); err != nil {
+		return graph.Fail(name, err)
+	}
+	return take(name, x, graph.Operate(name, "Add", graph.NewIota(dtype.Int64, length), graph.Int(first)), axis, border, fill)
+}
+
+// Linspace returns n evenly spaced values, of which the first is start and the last is stop. It takes no memory.
+func Linspace[T Float](start, stop float64, n int) Expr[T] {
+	const name = "Linspace"
+	if err := layout.Check([]int{n}); err != nil {
+		return exprOf[T](graph.Fail(name, err))
+	}
+	t, i := dtype.Of[T]().Computed(), graph.NewIota(dtype.Int64, n)
+	steps := max(n-1, 1)
+	step := graph.Number(t, stop/float64(steps)-start/float64(steps))
+	from := func(end float64, distance *graph.Node) *graph.Node {
+		return graph.Operate(name, "Add", graph.Number(t, end), graph.Operate(name, "Mul", step, graph.NewCast(t, distance)))
+	}
+	// Each half counts from its own end, which is then exact.
+	return exprOf[T](graph.NewCast(dtype.Of[T](), graph.Operate(name, "Where", graph.Operate(name, "LessEqual", i, graph.Int(steps/2)),
+		from(start, i), from(stop, graph.Operate(name, "Sub", i, graph.Int(steps))))))
+}
+
+// Eye returns a matrix that has ones on its diagonal, and zeros elsewhere. It takes no memory.
+func Eye[T Element](rows, columns int) Expr[T] {
+	if err := layout.Check([]int{rows, columns}); err != nil {
+		return exprOf[T](graph.Fail("Eye", err))
+	}
+	return Cast[T](Equal(Iota[int64](rows).Reshape(rows, 1), Iota[int64](columns)))
+}

@@ -1,0 +1,49 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// checkIndices takes the mutex, and waits to learn whether all that the guards see is in range. They are in the
+// order of evaluation, so a bad index is blamed before those that were computed from it.
+func (d *Device) checkIndices(ctx context.Context, q *Queue, guards []*graph.Node) (err error) {
+	found, err := d.New(ctx, Spec{Type: dtype.Uint64, Shape: []int{len(guards)}, Queue: q})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closeErr := Close(found); closeErr != nil {
+			err = errors.Join(err, closeErr)
+		}
+	}()
+	checks := make([]plan.Assignment, len(guards))
+	for i, g := range guards {
+		checks[i] = plan.Assignment{Dst: graph.NewWindow(found.Store, found.Type, layout.Layout{Offset: i}), Src: g.Offender()}
+	}
+	if err := d.assign(ctx, q, checks, false); err != nil {
+		return err
+	}
+	offenders := make([]uint64, len(guards))
+	if err := Download(ctx, dtype.Bytes(offenders), found); err != nil {
+		return err
+	}
+	for i, g := range guards {
+		if offenders[i] == 0 {
+			continue
+		}
+		index := fmt.Sprint(offenders[i])
+		if g.Type.IsSigned() {
+			index = fmt.Sprint(int64(offenders[i]))
+		}
+		return errs.In(g.Name, errs.New(errs.ErrIndex, "index %s is out of range for an axis of length %d", index, g.Index))
+	}
+	return nil
+}

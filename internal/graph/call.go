@@ -1,0 +1,39 @@
+package graph
+
+import (
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// A Routine is an operation with kernels of its own, such as a sort. Each is a plan.Routine too.
+type Routine interface {
+	// Key returns text that tells it from every routine that would plan otherwise, for arguments and results of the
+	// same types and shapes.
+	Key() string
+}
+
+// A Result describes one of a routine's.
+type Result struct {
+	Type  dtype.Type
+	Shape []int
+	Below int // as in a Node
+}
+
+// NewCall returns the results of a routine. If an argument carries a mistake, so does each of them.
+func NewCall(name string, r Routine, args []*Node, results ...Result) []*Node {
+	store, failed := commonStore(name, args...)
+	for _, result := range results {
+		if err := layout.Check(result.Shape); err != nil && failed == nil {
+			failed = Fail(name, err)
+		}
+	}
+	call := &Node{Kind: Call, Store: store, Args: args, Detail: &Detail{Routine: r, Results: results}}
+	outputs := make([]*Node, len(results))
+	for i, result := range results {
+		if outputs[i] = failed; failed == nil {
+			outputs[i] = over(call, Output, result.Shape)
+			outputs[i].Type, outputs[i].Index, outputs[i].Below = result.Type, i, result.Below
+		}
+	}
+	return outputs
+}

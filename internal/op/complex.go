@@ -1,0 +1,36 @@
+package op
+
+import (
+	"golang.org/x/exp/constraints"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+// complexTable has the operations on a complex type C, whose parts are Ps. In C, it has the fields re and im.
+func complexTable[C constraints.Complex, P constraints.Float]() *table {
+	t := newTable(dtype.Of[C]())
+	declareEquality[C](t, "a.re == b.re && a.im == b.im", "a.re != b.re || a.im != b.im")
+	declareRing[C](t, "Pair_$T(a.re + b.re, a.im + b.im)", "Pair_$T(a.re - b.re, a.im - b.im)",
+		"Pair_$T(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re)", "Pair_$T(-a.re, -a.im)")
+	binary(t, "Div", "Quotient_$T(a, b)", func(d, a, b []C) {
+		for i := range d {
+			d[i] = a[i] / b[i]
+		}
+	})
+	for which, name := range []string{"Real", "Imag"} {
+		t.add(name, []string{"a.re", "a.im"}[which], func(dst, src, _, _ []byte) {
+			d, a := dtype.Slice[P](dst), dtype.Slice[P](src)
+			for i := range d {
+				d[i] = a[2*i+which]
+			}
+		}, t.elem.Part(), t.elem)
+	}
+	t.add("Complex", "Pair_$T(a, b)", func(dst, re, im, _ []byte) {
+		d, a, b := dtype.Slice[P](dst), dtype.Slice[P](re), dtype.Slice[P](im)
+		for i := range len(d) / 2 {
+			d[2*i], d[2*i+1] = a[i], b[i]
+		}
+	}, t.elem, t.elem.Part(), t.elem.Part())
+	declareSums[C](t)
+	return t
+}

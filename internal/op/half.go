@@ -1,0 +1,32 @@
+package op
+
+import "github.com/gpuarray/gpuarray/internal/dtype"
+
+// halfTable has what moves a half, and its way to float32. Everything else on halves is done there.
+func halfTable[H dtype.F16 | dtype.BF16](widen func(H) float32) *table {
+	t := newTable(dtype.Of[H]())
+	declareWhere[H](t)
+	t.casts[dtype.Float32] = t.add("Cast", "Widen_$T(a)", func(dst, src, _, _ []byte) {
+		d, a := dtype.Slice[float32](dst), dtype.Slice[H](src)
+		for i := range d {
+			d[i] = widen(a[i])
+		}
+	}, dtype.Float32, t.elem)
+	return t
+}
+
+// declareHalfCasts enters the ways to the halves from a float.
+func declareHalfCasts[T float32 | float64](t *table, c string, narrow func(T) float32) {
+	declareHalfCast(t, c, func(v T) dtype.F16 { return dtype.NewF16(narrow(v)) })
+	declareHalfCast(t, c, func(v T) dtype.BF16 { return dtype.NewBF16(narrow(v)) })
+}
+
+func declareHalfCast[H dtype.F16 | dtype.BF16, T float32 | float64](t *table, c string, round func(T) H) {
+	to := dtype.Of[H]()
+	t.casts[to] = t.add("Cast", "Narrow_"+to.C()+"("+c+")", func(dst, src, _, _ []byte) {
+		d, a := dtype.Slice[H](dst), dtype.Slice[T](src)
+		for i := range d {
+			d[i] = round(a[i])
+		}
+	}, to, t.elem)
+}

@@ -1,0 +1,38 @@
+package op
+
+// declareIndexRules enters the ways in which any position a becomes one of an axis of length b, which is not 0.
+func declareIndexRules(t *table) {
+	for _, rule := range []struct {
+		name, c string
+		outside func(a, b int64) int64
+	}{
+		{"ClampIndex", "a < 0 ? 0 : b - 1", func(a, b int64) int64 { return min(max(a, 0), b-1) }},
+		{"IndexFromEnd", "a < -b ? 0 : a < 0 ? a + b : b - 1", func(a, b int64) int64 {
+			if a < 0 {
+				return max(a+b, 0)
+			}
+			return b - 1
+		}},
+		{"WrapIndex", "Modulo_$T(a, b)", modulo},
+		{"ReflectIndex", "b == 1 ? 0 : Mirror_$T(Modulo_$T(a, 2 * b - 2), b, 2 * b - 2)", func(a, b int64) int64 {
+			at := modulo(a, max(2*b-2, 1))
+			return min(at, 2*b-2-at)
+		}},
+		{"MirrorIndex", "Mirror_$T(Modulo_$T(a, 2 * b), b, 2 * b - 1)", func(a, b int64) int64 {
+			at := modulo(a, 2*b)
+			return min(at, 2*b-1-at)
+		}},
+	} {
+		binary(t, rule.name, "(u64)a < (u64)b ? a : "+rule.c, func(d, a, b []int64) {
+			for i := range d {
+				if v := a[i]; uint64(v) < uint64(b[i]) {
+					d[i] = v
+				} else {
+					d[i] = rule.outside(v, b[i])
+				}
+			}
+		})
+	}
+}
+
+func modulo(a, b int64) int64 { return (a%b + b) % b }

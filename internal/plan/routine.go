@@ -1,0 +1,206 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+)
+
+// A Routine is an operation with kernels of its own. Plan is called only if some wanted result has elements.
+// It must not ask for an argument or a result that has none, except through Evaluate.
+type Routine interface {
+	graph.Routine
+	Plan(b *Builder)
+}
+
+// An Updater is a Routine whose only result starts as its first argument, which it reads only by evaluating it into
+// that. Where the destination is that very window, nothing is copied.
+type Updater interface {
+	Routine
+	Updates()
+}
+
+// A Stage is one of a routine's kernels. It has Text if the device has a compiler, Go if it has not, or else Library.
+//
+// Like any Kernel it takes each buffer, Reads first, and then words: each buffer's offset, and then the Numbers.
+type Stage struct {
+	Reads, Writes []Buffer // one that is updated is among Writes alone
+	Numbers       []Number
+	Grid          backend.Grid
+
+	// Text defines KERNEL(threads) run(PARAMETERS), which starts with ARGUMENTS. Those declare each buffer under its
+	// name, as a pointer to its first element, and each number as an i64. What it calls of package gpucode's
+	// functions, such as Add_f32, is linked in. Lengths belong among the Numbers, so that new ones compile nothing.
+	Text string
+	Go   backend.Func
+	// Library queues a vendor's kernels. Each Offset is set, whatever the device's Info says.
+	Library func(q backend.Queue, buffers []backend.Arg) error
+}
+
+// A Buffer is memory that a Stage uses.
+type Buffer struct {
+	Name string
+	Operand
+}
+
+// A Number is a length, a stride or the like that a Stage is given.
+type Number struct {
+	Name  string
+	Value int
+}
+
+// A Builder takes the kernels of one routine, in the order in which they run. What it returns may be narrowed or laid
+// out otherwise by changing its Layout. Temporaries start as anything.
+type Builder struct {
+	Device
+	Args    []*graph.Node // for their types and shapes
+	Results []graph.Result
+
+	p       *planner
+	call    entry
+	outputs map[int]Operand
+	wanted  map[int]bool
+	updated bool // the first argument is in the result already
+	kernels []*Kernel
+}
+
+// A Device is what a routine may know of the one that it plans for.
+type Device struct {
+	backend.Info
+	// Libraries is the backend's device, to be asked for vendors' libraries. It is nil if those are turned off.
+	Libraries backend.Device
+}
+
+// IsCPU reports whether the device's kernels are written in Go.
+func (d Device) IsCPU() bool { return d.Language == backend.Go }
+
+// Fail abandons the plan.
+func (b *Builder) Fail(err error) { b.p.err = cmp.Or(b.p.err, err) }
+
+// Wanted reports whether anything uses a result. If not, its Output is scratch memory.
+func (b *Builder) Wanted(result int) bool { return b.wanted[result] }
+
+// Output returns where a result goes. It is packed, and overlaps no argument.
+func (b *Builder) Output(result int) Operand {
+	if _, ok := b.outputs[result]; !ok {
+		b.outputs[result] = b.Temp(b.Results[result].Type, b.Results[result].Shape...)
+	}
+	return b.outputs[result]
+}
+
+// Temp returns packed scratch memory. It is held only from the first kernel that uses it to the last.
+func (b *Builder) Temp(t dtype.Type, shape ...int) Operand { return b.p.newTemp(t, shape) }
+
+// InMemory returns an argument as it lies, with any strides, if it takes no computing.
+func (b *Builder) InMemory(arg int) (Operand, bool) {
+	k, _ := b.p.fuse(b.Args[arg].Shape, b.call.args[arg:][:1], 1, -1)
+	if len(k.Code) != 1 || len(k.Inputs) != 1 || k.Inputs[0].Place == Counted {
+		return Operand{}, false
+	}
+	b.p.accept(k)
+	return k.Inputs[0], true
+}
+
+// Input returns an argument with any strides. It must not be written.
+func (b *Builder) Input(arg int) Operand {
+	if o, ok := b.InMemory(arg); ok {
+		return o
+	}
+	return b.Packed(arg)
+}
+
+// Packed returns an argument in row-major order. It must not be written.
+func (b *Builder) Packed(arg int) Operand {
+	o, ok := b.InMemory(arg)
+	if !ok || !o.IsPacked() {
+		o = b.Temp(b.Args[arg].Type, b.Args[arg].Shape...)
+		b.Evaluate(o, arg)
+	}
+	return o
+}
+
+// Evaluate computes an argument into memory of a shape that it broadcasts to, in one fused kernel.
+func (b *Builder) Evaluate(dst Operand, arg int) {
+	if dst.Size() > 0 && (arg > 0 || !b.updated) {
+		k, _ := b.p.fuse(dst.Shape, b.call.args[arg:][:1], 1, -1)
+		b.kernels = append(b.kernels, b.p.elementwise(k, dst))
+	}
+}
+
+// Copy copies between operands of one type and shape that do not overlap.
+func (b *Builder) Copy(dst, src Operand) {
+	b.kernels = append(b.kernels, b.p.elementwise(reading(src), dst))
+}
+
+// Fill sets every element of an operand.
+func (b *Builder) Fill(dst Operand, v dtype.Scalar) {
+	b.kernels = append(b.kernels, b.p.elementwise(&Kernel{
+		Dims: dst.Shape, Scalars: []Scalar{{dst.Type, -1, v}}, Code: []Instr{{Type: dst.Type, IsScalar: true}}, Results: []int{0},
+	}, dst))
+}
+
+// Run adds a kernel of the routine's own.
+func (b *Builder) Run(s Stage) {
+	k := &Kernel{Stage: &s}
+	for _, in := range s.Reads {
+		k.Inputs = append(k.Inputs, in.Operand)
+	}
+	for _, out := range s.Writes {
+		k.Outputs = append(k.Outputs, out.Operand)
+	}
+	b.kernels = append(b.kernels, k)
+}
+
+// Aligned reports whether the operand's first element is known to lie at a multiple of VectorBytes.
+func (o Operand) Aligned() bool {
+	return o.Phase >= 0 && (o.Phase+o.Offset)*o.Type.Size()%VectorBytes == 0
+}
+
+// builder returns that of the call that an Output entry is a result of.
+func (p *planner) builder(output int) *Builder {
+	i := p.entries[output].args[0]
+	if p.builders[i] == nil {
+		e := p.entries[i]
+		p.builders[i] = &Builder{
+			Device: p.device, Args: e.Args, Results: e.Detail.Results,
+			p: p, call: e, outputs: map[int]Operand{}, wanted: map[int]bool{},
+		}
+	}
+	return p.builders[i]
+}
+
+// want says where an Output entry goes.
+func (p *planner) want(output int, to Operand) {
+	b, result := p.builder(output), p.entries[output].Index
+	b.outputs[result], b.wanted[result] = to, true
+}
+
+// deliver has a routine write a destination itself, if its result is the root and nothing stands in the way. That
+// happens before the other assignments read their sources, so the destination must not be among those.
+func (p *planner) deliver(dst, root int) bool {
+	for p.entries[root].Kind == graph.Reshape && p.uses[root] == 1 {
+		root = p.entries[root].args[0]
+	}
+	e, to := p.entries[root], p.window(dst)
+	if e.Kind != graph.Output || p.uses[root] != 1 || e.Size() != to.Size() || !to.IsPacked() {
+		return false
+	}
+	call := p.entries[e.args[0]]
+	_, updates := call.Detail.Routine.(Updater)
+	clashes := slices.DeleteFunc(slices.Clone(p.clashes), func(c clash) bool { return c.dst != dst })
+	if len(clashes) > 0 {
+		first := call.args[0]
+		if c := clashes[0]; !updates || len(clashes) > 1 || !c.same ||
+			p.entries[first].Kind != graph.Window || p.entries[first].slot != c.src || p.uses[first] != 1 {
+			return false
+		}
+		p.builder(root).updated = true
+	}
+	to.Layout = layout.Packed(e.Shape)
+	p.want(root, to)
+	return true
+}

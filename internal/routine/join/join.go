@@ -1,0 +1,85 @@
+// Package join puts expressions side by side. Each is computed straight into its part of the result.
+package join
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// Concatenate joins parts along one of their axes.
+func Concatenate(name string, parts []*graph.Node, axis int) *graph.Node {
+	if failed := admit(name, parts); failed != nil {
+		return failed
+	}
+	axis, failed := graph.Axis(name, parts[0], axis)
+	if failed != nil {
+		return failed
+	}
+	shape, length := slices.Clone(parts[0].Shape), 0
+	for _, part := range parts {
+		if len(part.Shape) == len(shape) {
+			shape[axis] = part.Shape[axis]
+		}
+		if !slices.Equal(part.Shape, shape) {
+			return graph.Fail(name, errs.New(errs.ErrShape, "shapes %s and %s differ in more than axis %d",
+				layout.Format(parts[0].Shape), layout.Format(part.Shape), axis))
+		}
+		if length += shape[axis]; length < 0 {
+			break // which is then refused as a length
+		}
+	}
+	shape[axis] = length
+	return graph.NewCall(name, along(axis), parts, graph.Result{Type: parts[0].Type, Shape: shape})[0]
+}
+
+// Stack joins parts of one shape along a new axis.
+func Stack(name string, parts []*graph.Node, axis int) *graph.Node {
+	if failed := admit(name, parts); failed != nil {
+		return failed
+	}
+	shape := parts[0].Shape
+	if axis < -len(shape)-1 || axis > len(shape) {
+		return graph.Fail(name, errs.New(errs.ErrAxis, "axis %d is out of range for a stack of shape %s", axis, layout.Format(shape)))
+	} else if axis < 0 {
+		axis += len(shape) + 1
+	}
+	slabs, slab := make([]*graph.Node, len(parts)), slices.Insert(slices.Clone(shape), axis, 1)
+	if err := layout.Check(slab); err != nil {
+		return graph.Fail(name, err)
+	}
+	for i, part := range parts {
+		if !slices.Equal(part.Shape, shape) {
+			return graph.Fail(name, errs.New(errs.ErrShape, "shapes %s and %s differ", layout.Format(shape), layout.Format(part.Shape)))
+		}
+		slabs[i] = graph.NewReshape(part, slab)
+	}
+	return Concatenate(name, slabs, axis)
+}
+
+func admit(name string, parts []*graph.Node) (failed *graph.Node) {
+	if len(parts) == 0 {
+		return graph.Fail(name, errs.New(errs.ErrShape, "there is nothing to join"))
+	}
+	if len(parts) > plan.MaxAssignments {
+		return graph.Fail(name, errs.New(errs.ErrUnsupported, "%d operands are above the limit of %d", len(parts), plan.MaxAssignments))
+	}
+	return graph.Failed(parts...)
+}
+
+type along int
+
+func (a along) Key() string { return fmt.Sprint("join ", int(a)) }
+
+func (a along) Plan(b *plan.Builder) {
+	part := b.Output(0)
+	for i, arg := range b.Args {
+		part.Shape = arg.Shape
+		b.Evaluate(part, i)
+		part.Offset += arg.Shape[a] * part.Strides[a]
+	}
+}

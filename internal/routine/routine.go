@@ -1,0 +1,56 @@
+// Package routine holds what the operations with kernels of their own share. Each folder below it is one family,
+// and implements [plan.Routine]: once for both GPU dialects, in embedded source, and once in Go.
+package routine
+
+import (
+	"embed"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// Sources are a family's GPU kernels.
+type Sources struct {
+	parse func() (*template.Template, error)
+}
+
+// NewSources returns the templates in the folder source, which are parsed when they are first needed.
+func NewSources(files embed.FS) Sources {
+	return Sources{sync.OnceValues(func() (*template.Template, error) { return template.ParseFS(files, "source/*.tmpl") })}
+}
+
+// Text returns that of a Stage. If it cannot, it abandons the plan.
+func Text[Model any](b *plan.Builder, s Sources, name string, model Model) string {
+	var text strings.Builder
+	all, err := s.parse()
+	if err == nil {
+		err = all.ExecuteTemplate(&text, name, model)
+	}
+	if err != nil {
+		b.Fail(err)
+	}
+	return text.String()
+}
+
+// Memory returns the whole allocation behind one of a Go stage's buffers, and where in it the operand starts.
+func Memory[T dtype.Element](args [][]byte, buffer int) (all []T, first int) {
+	return dtype.Slice[T](args[buffer]), int(dtype.Slice[int64](args[len(args)-1])[buffer])
+}
+
+// Elements returns the n elements of one of a Go stage's buffers that is packed.
+func Elements[T dtype.Element](args [][]byte, buffer, n int) []T {
+	all, first := Memory[T](args, buffer)
+	return all[first:][:n:n]
+}
+
+// Around returns the number of elements before, along and after an axis of a shape.
+func Around(shape []int, axis int) (outer, length, inner int) {
+	return layout.Size(shape[:axis]), shape[axis], layout.Size(shape[axis+1:])
+}
+
+// CeilDiv returns how many bs it takes to cover a.
+func CeilDiv(a, b int) int { return (a + b - 1) / b }

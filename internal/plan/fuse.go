@@ -84,7 +84,10 @@ func (f *fuser) fits(more, factor int) bool {
 		more *= 3 // a table, its offsets, and strides among the scalars
 	}
 	operands := len(f.kernel.Inputs) + more
-	words := geometry + rank + 2*len(f.kernel.Scalars) + operands*(2+rank)
+	words := geometry + rank + operands*(2+rank)
+	for _, s := range f.kernel.Scalars {
+		words += s.Type.Words()
+	}
 	return f.steps < factor*maxSteps && operands <= factor*maxOperands && words <= f.target.ArgumentWords()
 }
 

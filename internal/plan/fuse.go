@@ -80,11 +80,11 @@ func (f *fuser) fits(more, factor int) bool {
 		}
 	}
 	rank = min(rank+1, layout.MaxRank) // a fold over nothing adds an axis
-	if more += f.reserved; f.gathers {
-		more *= 3 // a table, its offsets, and strides among the scalars
-	}
-	operands := len(f.kernel.Inputs) + more
+	operands := len(f.kernel.Inputs) + f.reserved + more
 	words := geometry + rank + operands*(2+rank)
+	if f.gathers {
+		words += 2 * (f.reserved + more) // a table and its offsets take no more than an operand, but for their strides
+	}
 	for _, s := range f.kernel.Scalars {
 		words += s.Type.Words()
 	}

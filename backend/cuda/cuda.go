@@ -39,6 +39,7 @@ type device struct {
 	concurrentManaged bool
 
 	queues sync.Map // of each open *queue
+	belongings
 
 	mu     sync.Mutex
 	events []*event // released, for use again
@@ -149,7 +150,7 @@ func (d *device) describe(index, sm int) error {
 func (d *device) Info() backend.Info { return d.info }
 
 func (d *device) Close() error {
-	var err error
+	err := d.release(d)
 	for _, e := range d.events {
 		if err == nil {
 			err = d.call(cu.eventDestroy, e.handle)

@@ -21,6 +21,7 @@ type queue struct {
 	dev    *device
 	stream uintptr
 	relay  relay
+	belongings
 }
 
 func (d *device) NewQueue() (backend.Queue, error) {
@@ -137,7 +138,7 @@ func (q *queue) After(e backend.Event) error {
 func (q *queue) Close() error {
 	defer q.dev.queues.Delete(q)
 	q.relay.stop()
-	return cmp.Or(q.call(cu.streamSynchronize, q.stream), q.dev.call(cu.streamDestroy, q.stream))
+	return cmp.Or(q.call(cu.streamSynchronize, q.stream), q.release(q.dev), q.dev.call(cu.streamDestroy, q.stream))
 }
 
 // An event may be recorded again while a stream still waits for it: the wait is for the earlier record.

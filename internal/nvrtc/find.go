@@ -3,16 +3,16 @@ package nvrtc
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/toolkit"
 )
 
 // Variable is the environment variable that names the library, in place of the search.
-const Variable = "GPUARRAY_NVRTC"
+const Variable = toolkit.Variable
 
 // Find returns a compiler for a GPU of compute capability sm, such as 90, under a driver of the given
 // version, such as 13000.
@@ -73,24 +73,9 @@ func names() []string {
 	return []string{"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so.10.2", "libnvrtc.so"}
 }
 
-// candidates lists the names for the system's own search, and then the files in the places where toolkits go.
 func candidates() []string {
 	if name := os.Getenv(Variable); name != "" {
 		return []string{name}
 	}
-	roots, _ := filepath.Glob("/usr/local/cuda*") // the pattern is valid
-	roots = slices.Concat(
-		[]string{os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), os.Getenv("CONDA_PREFIX")}, roots, []string{"/opt/cuda"})
-	found := names()
-	for _, root := range roots {
-		for _, dir := range []string{"lib64", "lib", "bin", "bin/x64"} {
-			for _, name := range names() {
-				path := filepath.Join(root, dir, name)
-				if _, err := os.Stat(path); err == nil && filepath.IsAbs(path) {
-					found = append(found, path)
-				}
-			}
-		}
-	}
-	return found
+	return toolkit.Candidates(names()...)
 }

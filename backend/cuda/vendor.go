@@ -1,0 +1,56 @@
+package cuda
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"unsafe"
+)
+
+// belongings are what vendors' libraries keep with a queue or a device, such as handles and plans.
+type belongings struct {
+	mu       sync.Mutex
+	releases []func() error
+}
+
+// onClose has release called, in the device's context, when the owner closes: for a queue, after its work is done.
+func (b *belongings) onClose(release func() error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.releases = append(b.releases, release)
+}
+
+func (b *belongings) release(d *device) (err error) {
+	for _, release := range slices.Backward(b.releases) {
+		err = errors.Join(err, d.within(release))
+	}
+	return err
+}
+
+// within calls f on a thread that has the device's context, which is where vendors' libraries look for it.
+func (d *device) within(f func() error) (err error) {
+	if failure := d.bound(func() { err = f() }); failure != nil {
+		return failure
+	}
+	return err
+}
+
+// behind is within for an f that queues work on q's stream, behind all that is queued so far.
+func (q *queue) behind(f func() error) error {
+	if err := q.relay.flush(); err != nil {
+		return err
+	}
+	return q.dev.within(f)
+}
+
+// newestToolkit returns the last major version of CUDA whose libraries run on the device, under its driver.
+func (d *device) newestToolkit() int {
+	var version int32
+	if call(cu.driverGetVersion, uintptr(unsafe.Pointer(&version))) != nil {
+		return 0
+	}
+	if 10*d.attribute(attrMajor)+d.attribute(attrMinor) < 75 { // CUDA 13 starts at Turing
+		return min(int(version)/1000, 12)
+	}
+	return int(version) / 1000
+}

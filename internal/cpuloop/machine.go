@@ -155,14 +155,18 @@ func (m *machine) run(at, n int, dst []byte) {
 
 func (m *machine) apply(instr *plan.Instr, dst []byte) {
 	f := instr.Func
-	if f.Custom == nil {
+	if f.Loop != nil {
 		f.Loop(dst, m.values[instr.Args[0]], m.values[instr.Args[1]], m.values[instr.Args[2]])
 		return
 	}
 	for i := range f.In {
 		m.operands[i] = m.values[instr.Args[i]]
 	}
-	f.Custom.Loop(dst, m.operands[:len(f.In)])
+	if f.Draw != nil {
+		f.Draw(dst, m.operands[:len(f.In)])
+	} else {
+		f.Custom.Loop(dst, m.operands[:len(f.In)])
+	}
 }
 
 // fill sets every element of dst to v.

@@ -2,6 +2,7 @@ package gpucode
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/plan"
 )
@@ -119,14 +120,20 @@ func needsWideIndex(k *plan.Kernel) bool {
 
 // vectorType returns the C type in which a run of o can be moved at once, or "" if there is none.
 func vectorType(k *plan.Kernel, o plan.Operand, width int) string {
-	last := len(k.Dims) - 1
-	if o.Place == plan.Counted || o.Strides[last] != 1 || o.Phase < 0 || (o.Phase+o.Offset)%width != 0 {
+	if o.Place == plan.Counted || o.Phase < 0 || !runsAlign(k, o, o.Phase+o.Offset, width) {
 		return ""
 	}
-	for _, stride := range o.Strides[:last] {
-		if stride%width != 0 {
-			return ""
-		}
-	}
 	return map[int]string{2: "u16", 4: "u32", 8: "uint2", 16: "uint4"}[width*o.Type.Size()]
+}
+
+// runsAlign reports whether every run of o, which starts at first, is unbroken and starts at a multiple of width.
+func runsAlign(k *plan.Kernel, o plan.Operand, first, width int) bool {
+	last := len(k.Dims) - 1
+	return o.Strides[last] == 1 && first%width == 0 &&
+		!slices.ContainsFunc(o.Strides[:last], func(stride int) bool { return stride%width != 0 })
+}
+
+// draws reports whether k draws random numbers.
+func draws(k *plan.Kernel) bool {
+	return slices.ContainsFunc(k.Code, func(instr plan.Instr) bool { return instr.Func != nil && instr.Func.Draw != nil })
 }

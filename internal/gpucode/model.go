@@ -45,6 +45,7 @@ type operand struct {
 	Vector           string // the C type that moves a run at once, if one does
 	Uniform          bool   // all lanes are the same element
 	Counted, Written bool
+	Blocked          bool // it is counted, and each run starts at a multiple of the width
 }
 
 type coordinate struct {
@@ -192,6 +193,7 @@ func (m *model) addOperand(k *plan.Kernel, o plan.Operand, name string, written 
 
 	if out.Counted {
 		m.addNumber(name+"_first", "i64", o.Offset)
+		out.Blocked = draws(k) && runsAlign(k, o, o.Offset, m.Width)
 	} else {
 		m.Buffers = append(m.Buffers, out)
 	}

@@ -21,6 +21,9 @@ type Func struct {
 	Loop Loop
 
 	Custom *Custom // in place of C and Loop, for a user's function
+
+	// Draw is in place of Loop, for random numbers. Those at neighbouring positions share most of their work.
+	Draw func(dst []byte, operands [][]byte)
 }
 
 // A Loop fills dst from as many elements of each operand. dst may be one of the operands, but overlaps
@@ -65,6 +68,7 @@ var catalog = sync.OnceValue(func() *[dtype.Count]*table {
 	declareHalfCasts(all[dtype.Float32], "a", func(v float32) float32 { return v })
 	declareHalfCasts(all[dtype.Float64], "RoundToOdd_f64(a)", dtype.RoundToOdd)
 	declareIndexRules(all[dtype.Int64])
+	declareRandom(all)
 	return all
 })
 

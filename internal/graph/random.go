@@ -1,0 +1,22 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/op"
+)
+
+// NewRandom returns the first numbers of a stream, in row-major order, drawn in the way that package op declares for
+// type t. name is the operation that a mistake is blamed on.
+func NewRandom(name, draw string, t dtype.Type, seed, stream uint64, shape []int, more ...*Node) *Node {
+	if err := layout.Check(shape); err != nil {
+		return Fail(name, err)
+	}
+	args := []*Node{
+		NewReshape(NewIota(dtype.Int64, layout.Size(shape)), slices.Clone(shape)),
+		NewConst(dtype.Uint64, dtype.Scalar{seed}), NewConst(dtype.Uint64, dtype.Scalar{stream}),
+	}
+	return NewApply(name, op.Lookup(draw, t), append(args, more...)...)
+}

@@ -47,7 +47,7 @@ func (d *device) build(source, options string) (*module, error) {
 		err = call(cl.buildProgram, program, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(dl.CString(options))), 0, 0)
 	})
 	if err != nil {
-		err = fmt.Errorf("%w\n%s", err, queryText(cl.getBuildInfo, program, d.id, buildLog))
+		err = fmt.Errorf("%w\n%s", err, renumber(queryText(cl.getBuildInfo, program, d.id, buildLog), source))
 		return nil, errors.Join(err, call(cl.releaseProgram, program))
 	}
 	return &module{dev: d, program: program}, nil

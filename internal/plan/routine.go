@@ -84,6 +84,9 @@ func (b *Builder) Fail(err error) { b.p.err = cmp.Or(b.p.err, err) }
 // Wanted reports whether anything uses a result. If not, its Output is scratch memory.
 func (b *Builder) Wanted(result int) bool { return b.wanted[result] }
 
+// InPlace reports whether an Updater's Output is the very memory of its first argument.
+func (b *Builder) InPlace() bool { return b.updated }
+
 // Output returns where a result goes. It is packed, and overlaps no argument.
 func (b *Builder) Output(result int) Operand {
 	if _, ok := b.outputs[result]; !ok {

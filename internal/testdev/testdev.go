@@ -28,6 +28,9 @@ func Seed() uint64 { return *seed }
 // Full reports whether every case is to run, even where kernels build slowly.
 func Full() bool { return *full }
 
+// Huge reports whether the cases that need several GiB of memory are to run.
+func Huge() bool { return *huge }
+
 // Open opens a device until the test ends, and then checks that it closes cleanly.
 func Open(tb testing.TB, name string, opts ...ga.DeviceOption) *ga.Device {
 	tb.Helper()

@@ -8,6 +8,7 @@ require (
 	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5
 	golang.org/x/sys v0.50.0
 	golang.org/x/tools v0.53.0
+	gonum.org/v1/gonum v0.17.0
 )
 
 require (

@@ -1,0 +1,26 @@
+package backend
+
+// A Multiplier is a Device that can leave matrix products to a vendor's library.
+type Multiplier interface {
+	// Multiplies reports whether a library is installed that takes the product. Halves must be summed in float32, and
+	// no type may be computed in less than its own precision.
+	Multiplies(p Product) bool
+
+	// Multiply queues c = a·b, for a product that the device Multiplies. Each Arg is a Buffer with an Offset, whatever
+	// Info says, and lies at a multiple of its element's size. c holds anything, and overlaps neither of the others.
+	Multiply(q Queue, p Product, a, b, c Arg) error
+}
+
+// A Product is Count products of an M×K and a K×N matrix, all at least 1. The results are packed and row-major.
+type Product struct {
+	Type           string // of the elements, in Go's spelling: "float32", "BFloat16"
+	Count, M, N, K int
+	A, B           Factor
+}
+
+// A Factor says how the matrices on one side of a Product lie in memory. It counts in elements.
+type Factor struct {
+	Transposed bool // they are stored column by column
+	Pitch      int  // from one stored row or column to the next: at least its length
+	Stride     int  // from one matrix to the next: at least 0
+}

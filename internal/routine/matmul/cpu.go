@@ -1,0 +1,153 @@
+package matmul
+
+import (
+	"sync"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+const (
+	// A core takes a tile of results with this edge, and blockDepth terms of them at a time.
+	blockEdge  = 128
+	blockDepth = 256
+	// groupWork is the multiplications that make a group: enough to hide the cost of handing it out.
+	groupWork = 1 << 18
+	// manyTiles keep any number of cores busy. Counting the cores instead would change the order of the sums.
+	manyTiles = 32
+)
+
+func (p *product) planLoops(b *plan.Builder) {
+	switch t := p.c.Type; {
+	case t == dtype.Float32:
+		native(float32Blocks).plan(b, p)
+	case t == dtype.Float64:
+		native(float64Blocks).plan(b, p)
+	case t == dtype.Complex64:
+		native(complex64Blocks).plan(b, p)
+	case t == dtype.Complex128:
+		native(complex128Blocks).plan(b, p)
+	case t == dtype.Float16:
+		halves(dtype.F16.Float32, dtype.NewF16).plan(b, p)
+	case t == dtype.BFloat16:
+		halves(dtype.BF16.Float32, dtype.NewBF16).plan(b, p)
+	case t.Size() == 1: // a sign makes no difference to sums that wrap
+		native(plainBlocks[uint8]).plan(b, p)
+	case t.Size() == 2:
+		native(plainBlocks[uint16]).plan(b, p)
+	case t.Size() == 4:
+		native(plainBlocks[uint32]).plan(b, p)
+	default:
+		native(plainBlocks[uint64]).plan(b, p)
+	}
+}
+
+// loops computes tiles of a product of Ts, whose sums are Accs.
+type loops[T dtype.Element, Acc dtype.Native] struct {
+	arithmetic[T, Acc]
+	*product
+	edge, parts, share int
+	scratch            sync.Pool // of *blocks[Acc]
+}
+
+func (a arithmetic[T, Acc]) plan(b *plan.Builder, p *product) {
+	l := &loops[T, Acc]{arithmetic: a, product: p, edge: blockEdge}
+	if p.tiles(l.edge) < manyTiles {
+		l.edge /= 2
+	}
+	tiles, m, n := p.tiles(l.edge), min(p.m, l.edge), min(p.n, l.edge)
+	l.parts, l.share = p.split(min(manyTiles/tiles, p.k/(4*blockDepth)), blockDepth)
+	l.scratch.New = func() any { return newBlocks[Acc](m, n, min(p.k, blockDepth)) }
+
+	c := p.c
+	if l.parts > 1 {
+		c = b.Temp(dtype.Of[Acc](), l.parts, p.c.Size())
+	}
+	s, units, perGroup := p.stage(c), tiles*l.parts, routine.CeilDiv(groupWork/(m*n), min(p.k, l.share))
+	s.Grid = backend.Line(routine.CeilDiv(units, perGroup), 1)
+	s.Go = func(group int, args [][]byte) { l.run(args, group*perGroup, min((group+1)*perGroup, units)) }
+	b.Run(s)
+
+	if l.parts > 1 {
+		s = p.joining(c)
+		s.Go, s.Grid = l.join, backend.Line(routine.CeilDiv(p.c.Size(), joinShare), 1)
+		b.Run(s)
+	}
+}
+
+// run computes a range of units, each one part of the sums of one tile.
+func (l *loops[T, Acc]) run(args [][]byte, from, to int) {
+	s := l.scratch.Get().(*blocks[Acc])
+	defer l.scratch.Put(s)
+	a, aFirst := routine.Memory[T](args, 0)
+	b, bFirst := routine.Memory[T](args, 1)
+	var (
+		results  []T
+		partials []Acc
+	)
+	size, count := l.c.Size(), l.count()
+	if l.parts > 1 {
+		partials = routine.Elements[Acc](args, 2, l.parts*size)
+	} else {
+		results = routine.Elements[T](args, 2, size)
+	}
+
+	down, across := routine.CeilDiv(l.m, l.edge), routine.CeilDiv(l.n, l.edge)
+	column, row := from%across*l.edge, from/across%down*l.edge
+	matrix, part := from/across/down%count, from/across/down/count
+	for range to - from {
+		s.m, s.n = min(l.edge, l.m-row), min(l.edge, l.n-column)
+		clear(s.sums[:s.m*s.n])
+		aAt, bAt := aFirst+l.start(&l.a, matrix)+row*l.a.line, bFirst+l.start(&l.b, matrix)+column*l.b.line
+		for term, end := part*l.share, min((part+1)*l.share, l.k); term < end; term += blockDepth {
+			s.k = min(blockDepth, end-term)
+			l.gather(s.rows, a, block{aAt + term*l.a.step, l.a.line, l.a.step, s.m, s.k, s.pitch})
+			l.gather(s.columns, b, block{bAt + term*l.b.step, l.b.line, l.b.step, s.n, s.k, s.pitch})
+			if s.k < leastForGonum {
+				plainBlocks(s)
+			} else {
+				l.multiply(s)
+			}
+		}
+		rows, length := s.m, s.n
+		if s.n == l.n { // the tile's rows follow each other
+			rows, length = 1, s.m*s.n
+		}
+		for i := range rows {
+			if at, sums := (matrix*l.m+row+i)*l.n+column, s.sums[i*length:][:length]; l.parts > 1 {
+				copy(partials[part*size+at:], sums)
+			} else {
+				l.round(results[at:], sums)
+			}
+		}
+
+		// Dividing for each unit would cost as much as a small product does.
+		if column += l.edge; column >= l.n {
+			column, row = 0, row+l.edge
+		}
+		if row >= l.m {
+			row, matrix = 0, matrix+1
+		}
+		if matrix == count {
+			matrix, part = 0, part+1
+		}
+	}
+}
+
+// joinShare is the results that one group adds the parts of.
+const joinShare = 1 << 12
+
+func (l *loops[T, Acc]) join(group int, args [][]byte) {
+	size, first := l.c.Size(), group*joinShare
+	partials := routine.Elements[Acc](args, 0, l.parts*size)
+	var room [joinShare]Acc
+	sums := room[:min(joinShare, size-first)]
+	for part := range l.parts {
+		for i, v := range partials[part*size+first:][:len(sums)] {
+			sums[i] += v
+		}
+	}
+	l.round(routine.Elements[T](args, 1, size)[first:], sums)
+}

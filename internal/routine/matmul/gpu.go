@@ -1,0 +1,174 @@
+package matmul
+
+import (
+	"embed"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+//go:embed source/*.tmpl
+var files embed.FS
+
+var sources = routine.NewSources(files)
+
+const (
+	// A part of a sum has at least leastShare terms, or else storing it would cost more than computing it. It has at
+	// most mostShare, which a kernel counts in 32 bits.
+	leastShare = 128
+	mostShare  = 1 << 30
+	// busyThreads is how many it takes to keep a unit busy with tiles.
+	busyThreads = 512
+)
+
+// A model is what the templates know.
+type model struct {
+	T, Acc, Out dtype.Type // of the factors, the sums, and what the kernel stores
+	Axes        []int      // of the batch, fastest first
+	Threads     int
+	Wide        bool // the results cannot be counted in 32 bits
+
+	tiling
+	Depth, Width int  // the terms that a group takes at a time, and the elements in a run
+	Vector       bool // a run of either factor can be loaded at once
+	Factors      []factorModel
+}
+
+type factorModel struct {
+	Name, Lines string
+	Along       bool
+}
+
+// Run returns the C type that moves a run of elements of type t at once.
+func (m model) Run(t dtype.Type) string {
+	return map[int]string{4: "u32", 8: "uint2", 16: "uint4"}[m.Width*t.Size()]
+}
+
+// A tiling has a square of Side×Side threads each hold Held×Held results.
+type tiling struct{ Side, Held int }
+
+// tilings go from the fastest to the least wasteful.
+var tilings = []tiling{{16, 8}, {16, 4}, {8, 4}}
+
+func (t tiling) edge() int { return t.Side * t.Held }
+
+// accumulator returns the type of the sums. Integers are unsigned, so that they wrap in C.
+func accumulator(t dtype.Type) dtype.Type {
+	switch {
+	case !t.IsInteger():
+		return t.Computed()
+	case t.Size() == 8:
+		return dtype.Uint64
+	}
+	return dtype.Uint32
+}
+
+func (p *product) model(b *plan.Builder) model {
+	m := model{T: p.c.Type, Acc: accumulator(p.c.Type), Out: p.c.Type, Threads: 256}
+	for m.Threads > b.MaxGroup {
+		m.Threads /= 2
+	}
+	for axis := range slices.Backward(p.batch) {
+		m.Axes = append(m.Axes, axis)
+	}
+	return m
+}
+
+func (p *product) numbers() []plan.Number {
+	numbers := []plan.Number{
+		{Name: "m", Value: p.m}, {Name: "n", Value: p.n}, {Name: "k", Value: p.k}, {Name: "size", Value: p.c.Size()},
+		{Name: "a_line", Value: p.a.line}, {Name: "a_step", Value: p.a.step},
+		{Name: "b_line", Value: p.b.line}, {Name: "b_step", Value: p.b.step},
+	}
+	for axis, length := range p.batch {
+		numbers = append(numbers, plan.Number{Name: fmt.Sprint("length", axis), Value: length},
+			plan.Number{Name: fmt.Sprint("a_stride", axis), Value: p.a.batch[axis]},
+			plan.Number{Name: fmt.Sprint("b_stride", axis), Value: p.b.batch[axis]})
+	}
+	return numbers
+}
+
+// isSmall reports whether even the smallest tiles would be mostly padding, by more than they gain over plain loads.
+func (p *product) isSmall() bool {
+	const edge, depth, gain = 32, 16, 4
+	padding := func(n, unit int) float64 { return float64(routine.CeilDiv(n, unit)*unit) / float64(n) }
+	return p.k <= shortSum && padding(p.m, edge)*padding(p.n, edge)*padding(p.k, depth) >= gain
+}
+
+func (p *product) planDirect(b *plan.Builder) {
+	m, s := p.model(b), p.stage(p.c)
+	m.Wide = p.c.Size() > math.MaxInt32
+	s.Numbers, s.Text = p.numbers(), routine.Text(b, sources, "direct", m)
+	s.Grid = backend.Line(routine.CeilDiv(p.c.Size(), m.Threads), m.Threads)
+	b.Run(s)
+}
+
+// chooseTiling returns the first that fits the device, fills it, and adds little padding.
+func (p *product) chooseTiling(b *plan.Builder, acc dtype.Type) tiling {
+	smallest := tilings[len(tilings)-1]
+	area := func(t tiling) int { return p.tiles(t.edge()) * t.edge() * t.edge() }
+	for _, t := range tilings {
+		const registerBytes = 256 // for the sums of one thread
+		fits := t.Side*t.Side <= b.MaxGroup && t.Held*t.Held*acc.Size() <= registerBytes
+		fills := p.tiles(t.edge())*max(p.k/(4*leastShare), 1) >= b.Units
+		if fits && fills && area(t) <= area(smallest)*3/2 {
+			return t
+		}
+	}
+	return smallest
+}
+
+func (p *product) planTiles(b *plan.Builder) {
+	m := p.model(b)
+	joiner := m
+	m.tiling = p.chooseTiling(b, m.Acc)
+	m.Threads, m.Width = m.Side*m.Side, plan.VectorBytes/m.Acc.Size()
+	if m.Depth = 4 * m.Width; 4*m.Depth*(m.edge()+m.Width)*m.Acc.Size() > b.MaxShared {
+		m.Depth /= 2
+	}
+	m.Vector = p.a.hasRuns(m.Width, p.k) && p.b.hasRuns(m.Width, p.k)
+	m.Factors = []factorModel{{"a", "m", p.a.alongLines()}, {"b", "n", p.b.alongLines()}}
+
+	tiles, c := p.tiles(m.edge()), p.c
+	wanted := min(b.Units*busyThreads/m.Threads/tiles, p.k/leastShare)
+	parts, share := p.split(max(wanted, routine.CeilDiv(p.k, mostShare)), m.Depth)
+	if parts > 1 {
+		c, m.Out = b.Temp(m.Acc, parts, p.c.Size()), m.Acc
+	}
+	storesRuns := 0
+	if startsRun(c, m.Width) && p.n%m.Width == 0 {
+		storesRuns = 1
+	}
+	s := p.stage(c)
+	s.Numbers = append(p.numbers(), plan.Number{Name: "tiles", Value: tiles}, plan.Number{Name: "share", Value: share},
+		plan.Number{Name: "stores_runs", Value: storesRuns})
+	s.Text, s.Grid = routine.Text(b, sources, "tiled", m), backend.Line(tiles*parts, m.Threads)
+	b.Run(s)
+
+	if parts > 1 {
+		s = p.joining(c)
+		s.Numbers = []plan.Number{{Name: "size", Value: p.c.Size()}, {Name: "parts", Value: parts}}
+		s.Text = routine.Text(b, sources, "join", joiner)
+		s.Grid = backend.Line(routine.CeilDiv(p.c.Size(), joiner.Threads), joiner.Threads)
+		b.Run(s)
+	}
+}
+
+// hasRuns reports whether f consists of whole, aligned runs of neighbouring elements.
+func (f *factor) hasRuns(width, k int) bool {
+	near, far, length := f.line, f.step, f.lines
+	if f.alongLines() {
+		near, far, length = f.step, f.line, k
+	}
+	ragged := func(n int) bool { return n%width != 0 }
+	return near == 1 && startsRun(f.Operand, width) && !ragged(far) && !ragged(length) && !slices.ContainsFunc(f.batch, ragged)
+}
+
+func startsRun(o plan.Operand, width int) bool {
+	return o.Phase >= 0 && (o.Phase+o.Offset)%width == 0
+}

@@ -1,0 +1,146 @@
+// Package matmul multiplies matrices. A product that reads each element about once is bound by memory, and becomes a
+// fused sum of products. Any other is a routine, which a vendor's library, a GPU kernel or gonum computes.
+package matmul
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+const (
+	// fewResults is the most elements of a product that may each be a sum of their own.
+	fewResults = 64
+	// shortSum is the most terms that one thread adds straight from memory.
+	shortSum = 64
+)
+
+// MatMul follows NumPy's matmul.
+func MatMul(name string, a, b *graph.Node) *graph.Node {
+	if failed := admit(name, a, b); failed != nil {
+		return failed
+	}
+	var own []int // the result's axes that are not the batch's
+	left, right := a, b
+	if len(a.Shape) == 1 {
+		left = graph.NewReshape(a, []int{1, a.Shape[0]})
+	} else {
+		own = append(own, rows(a))
+	}
+	if len(b.Shape) == 1 {
+		right = graph.NewReshape(b, []int{b.Shape[0], 1})
+	} else {
+		own = append(own, columns(b))
+	}
+	batch, err := layout.Common(batchOf(left), batchOf(right))
+	if err != nil {
+		return graph.Fail(name, errs.New(errs.ErrShape, "shapes %s and %s are batches of matrices, but %w",
+			layout.Format(a.Shape), layout.Format(b.Shape), err))
+	}
+	shape := slices.Concat(batch, own)
+	if err := layout.Check(shape); err != nil {
+		return graph.Fail(name, err)
+	}
+	return reshape(multiply(name, batch, left, right), shape...)
+}
+
+// Dot follows NumPy's dot.
+func Dot(name string, a, b *graph.Node) *graph.Node {
+	if graph.Failed(a, b) == nil && (len(a.Shape) == 0 || len(b.Shape) == 0) {
+		return graph.Operate(name, "Mul", a, b)
+	}
+	if len(b.Shape) <= 2 {
+		return MatMul(name, a, b)
+	}
+	if failed := admit(name, a, b); failed != nil {
+		return failed
+	}
+	b = graph.MoveAxis(b, len(b.Shape)-2, 0)
+	shape := slices.Concat(a.Shape[:len(a.Shape)-1], b.Shape[1:])
+	if err := layout.Check(shape); err != nil {
+		return graph.Fail(name, err)
+	}
+	return reshape(MatMul(name, a, reshape(b, b.Shape[0], layout.Size(b.Shape[1:]))), shape...)
+}
+
+func admit(name string, a, b *graph.Node) (failed *graph.Node) {
+	if failed := graph.Failed(a, b); failed != nil {
+		return failed
+	}
+	if len(a.Shape) == 0 || len(b.Shape) == 0 {
+		return graph.Fail(name, errs.New(errs.ErrShape, "shapes %s and %s must each have an axis: use Mul to scale",
+			layout.Format(a.Shape), layout.Format(b.Shape)))
+	}
+	if across, down := columns(a), b.Shape[max(len(b.Shape)-2, 0)]; across != down {
+		return graph.Fail(name, errs.New(errs.ErrShape, "shapes %s and %s do not multiply: the lengths to sum over are %d and %d",
+			layout.Format(a.Shape), layout.Format(b.Shape), across, down))
+	}
+	return nil
+}
+
+// multiply returns the elements of the products of matrices in their order, under any shape.
+func multiply(name string, batch []int, a, b *graph.Node) *graph.Node {
+	count, m, n, k := layout.Size(batch), rows(a), columns(b), columns(a)
+	switch {
+	case k == 0 || count*m*n == 0:
+	case k == 1:
+		return graph.Operate(name, "Mul", readFor(name, count*m*n, a), readFor(name, count*m*n, b))
+	case count > 1 && m == 1 && b.Size() == k*n: // many vectors and one matrix are two matrices
+		return multiply(name, nil, reshape(a, count, k), reshape(b, k, n))
+	case count > 1 && n == 1 && m > 1 && a.Size() == m*k:
+		return multiply(name, nil, reshape(b, count, k), transpose(reshape(a, m, k)))
+	case m == 1 || n == 1:
+		return sumProducts(name, a, transpose(b))
+	case m*n <= fewResults && k > shortSum && len(batch)+3 <= layout.MaxRank:
+		return sumProducts(name,
+			reshape(a, slices.Concat(batchOf(a), []int{m, 1, k})...),
+			reshape(transpose(b), slices.Concat(batchOf(b), []int{1, n, k})...))
+	}
+	result := graph.Result{Type: a.Type, Shape: slices.Concat(batch, []int{m, n})}
+	return graph.NewCall(name, general{}, []*graph.Node{a, b}, result)[0]
+}
+
+// sumProducts sums a·b over the last axis.
+func sumProducts(name string, a, b *graph.Node) *graph.Node {
+	terms, err := layout.Common(a.Shape, b.Shape)
+	if err != nil {
+		return graph.Fail(name, err)
+	}
+	size := layout.Size(terms)
+	products := graph.Operate(name, "Mul", graph.Widen(readFor(name, size, a)), graph.Widen(readFor(name, size, b)))
+	return graph.NewCast(a.Type, graph.Fold(name, "Sum", products, []int{-1}))
+}
+
+// readFor returns x, to be broadcast to size elements. Fusion would compute it again for each of those.
+func readFor(name string, size int, x *graph.Node) *graph.Node {
+	source := x
+	for source.Kind == graph.Select || source.Kind == graph.Reshape {
+		source = source.Args[0]
+	}
+	if x.Size() == size || slices.Contains([]graph.Kind{graph.Window, graph.Const, graph.Reduce, graph.Output}, source.Kind) {
+		return x
+	}
+	return graph.NewCall(name, stored{}, []*graph.Node{x}, graph.Result{Type: x.Type, Shape: x.Shape})[0]
+}
+
+// stored is the routine that puts its argument in memory.
+type stored struct{}
+
+func (stored) Key() string          { return "matmul operand" }
+func (stored) Plan(b *plan.Builder) { b.Evaluate(b.Output(0), 0) }
+
+func rows(x *graph.Node) int      { return x.Shape[len(x.Shape)-2] }
+func columns(x *graph.Node) int   { return x.Shape[len(x.Shape)-1] }
+func batchOf(x *graph.Node) []int { return x.Shape[:len(x.Shape)-2] }
+
+func transpose(x *graph.Node) *graph.Node { return graph.MoveAxis(x, len(x.Shape)-1, len(x.Shape)-2) }
+
+func reshape(x *graph.Node, shape ...int) *graph.Node {
+	if x.Err != nil || slices.Equal(x.Shape, shape) {
+		return x
+	}
+	return graph.NewReshape(x, shape)
+}

@@ -1,0 +1,112 @@
+package matmul
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+// general is the routine for two batches of matrices.
+type general struct{}
+
+func (general) Key() string { return "matmul" }
+
+func (general) Plan(b *plan.Builder) {
+	if columns(b.Args[0]) == 0 {
+		b.Fill(b.Output(0), dtype.Scalar{})
+		return
+	}
+	switch p := describe(b.Input(0), b.Input(1), b.Output(0)); {
+	case b.IsCPU():
+		p.planLoops(b)
+	case p.isSmall():
+		p.planDirect(b)
+	case !p.planLibrary(b):
+		p.planTiles(b)
+	}
+}
+
+// A product is c = a·b for each position in a batch, where a is m×k and b is k×n. c is packed.
+type product struct {
+	m, n, k int
+	batch   []int // at least one axis
+	a, b    factor
+	c       plan.Operand
+}
+
+// A factor is seen as lines of k elements: the rows of a, or the columns of b.
+type factor struct {
+	plan.Operand
+	lines      int
+	line, step int   // the strides from one line to the next, and along one
+	batch      []int // the strides
+}
+
+// describe takes as few batch axes as it can.
+func describe(a, b, c plan.Operand) *product {
+	rank := len(c.Shape) - 2
+	p := &product{m: c.Shape[rank], n: c.Shape[rank+1], k: a.Shape[len(a.Shape)-1], c: c}
+	left := a.Stretch(slices.Concat(c.Shape[:rank], []int{p.m, p.k})).Strides
+	right := b.Stretch(slices.Concat(c.Shape[:rank], []int{p.k, p.n})).Strides
+	p.a = factor{Operand: a, line: left[rank], step: left[rank+1]}
+	p.b = factor{Operand: b, line: right[rank+1], step: right[rank]}
+	for axis, length := range slices.Backward(c.Shape[:rank]) {
+		switch {
+		case length == 1:
+		case p.batch == nil && right[axis] == 0 && left[axis] == p.m*p.a.line: // more rows for the same b
+			p.m *= length
+		case p.batch != nil && left[axis] == p.batch[0]*p.a.batch[0] && right[axis] == p.batch[0]*p.b.batch[0]:
+			p.batch[0] *= length
+		default:
+			p.batch = slices.Insert(p.batch, 0, length)
+			p.a.batch, p.b.batch = slices.Insert(p.a.batch, 0, left[axis]), slices.Insert(p.b.batch, 0, right[axis])
+		}
+	}
+	if p.batch == nil {
+		p.batch, p.a.batch, p.b.batch = []int{1}, []int{0}, []int{0}
+	}
+	p.a.lines, p.b.lines = p.m, p.n
+	return p
+}
+
+func (p *product) count() int { return layout.Size(p.batch) }
+
+// start returns how far one of f's matrices lies from the first.
+func (p *product) start(f *factor, matrix int) int {
+	return layout.Layout{Shape: p.batch, Strides: f.batch}.Place(matrix)
+}
+
+// tiles returns how many squares with that edge cover all the results.
+func (p *product) tiles(edge int) int {
+	return p.count() * routine.CeilDiv(p.m, edge) * routine.CeilDiv(p.n, edge)
+}
+
+// split cuts the sums into at most that many parts, of a multiple of unit terms each.
+func (p *product) split(most, unit int) (parts, share int) {
+	share = routine.CeilDiv(p.k, max(most, 1)*unit) * unit
+	return routine.CeilDiv(p.k, share), share
+}
+
+// stage returns one that reads the factors and writes c, which may be partial sums.
+func (p *product) stage(c plan.Operand) plan.Stage {
+	return plan.Stage{
+		Reads:  []plan.Buffer{{Name: "a", Operand: p.a.Operand}, {Name: "b", Operand: p.b.Operand}},
+		Writes: []plan.Buffer{{Name: "c", Operand: c}},
+	}
+}
+
+// joining returns a stage that reads partial sums and writes the results.
+func (p *product) joining(partials plan.Operand) plan.Stage {
+	return plan.Stage{
+		Reads:  []plan.Buffer{{Name: "partials", Operand: partials}},
+		Writes: []plan.Buffer{{Name: "c", Operand: p.c}},
+	}
+}
+
+// alongLines reports whether memory is best read along the lines, rather than across them.
+func (f *factor) alongLines() bool {
+	return f.line == 0 || f.step != 0 && max(f.step, -f.step) <= max(f.line, -f.line)
+}

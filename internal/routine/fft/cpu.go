@@ -1,0 +1,108 @@
+package fft
+
+import (
+	"slices"
+	"sync"
+
+	"golang.org/x/exp/constraints"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+// cpuTile is how many elements a group works on: two copies of them stay in a core's own cache.
+const cpuTile = 8192
+
+// cpu has the kernels in Go. They store Cs, and compute in complex128.
+type cpu[C constraints.Complex] struct{}
+
+func (cpu[C]) longest(columns int, _ bool) int { return cpuTile / columns }
+func (cpu[C]) largestPrime() int               { return largestOddButterfly }
+
+// goStage returns a stage that calls f for each share of n items, with its buffers as Cs.
+func goStage[C constraints.Complex](s plan.Stage, n, share int, f func(dst, src, table []C, lo, hi int)) plan.Stage {
+	var sizes []int
+	for _, b := range slices.Concat(s.Reads, s.Writes) {
+		sizes = append(sizes, b.Type.Size())
+	}
+	s.Grid = backend.Line(routine.CeilDiv(n, share), 1)
+	s.Go = func(group int, args [][]byte) {
+		var buffers [3][]C
+		for i, size := range sizes {
+			all, first := routine.Memory[byte](args, i)
+			buffers[i] = dtype.Slice[C](all[first*size:])
+		}
+		f(buffers[len(sizes)-1], buffers[0], buffers[1], group*share, min((group+1)*share, n))
+	}
+	return s
+}
+
+// A workspace is one group's. A tile has a row for each element of a column, and its columns side by side.
+type workspace struct {
+	tiles  [2][cpuTile]complex128
+	starts [cpuTile / 2]int
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func (cpu[C]) pass(s plan.Stage, p pass) plan.Stage {
+	sizes, roots := butterflies(p.radix, 4), rootsOf(p.radix, 1, p.radix)
+	between := newCircle(p.done * p.radix)
+	sign := 1.0
+	if p.inverse {
+		sign = -1
+	}
+	return goStage(s, p.columns(), cpuTile/p.radix, func(dst, src, _ []C, lo, hi int) {
+		w := workspaces.Get().(*workspace)
+		defer workspaces.Put(w)
+		width := hi - lo
+		tile, spare, starts := w.tiles[0][:width*p.radix], w.tiles[1][:width*p.radix], w.starts[:width]
+
+		gather(tile, src, columnStarts(starts, lo, p.radix, p.readStride()), p.readStride(), sign)
+		if p.done > 1 {
+			for c := range width {
+				k := (lo + c) % p.writeStride() / p.inner
+				for r := 1; r < p.radix; r++ {
+					tile[r*width+c] *= between.root(k * r)
+				}
+			}
+		}
+		done := 1
+		for _, size := range sizes {
+			round{size: size, done: done, width: width, roots: roots}.run(spare, tile)
+			tile, spare, done = spare, tile, done*size
+		}
+		scatter(dst, tile, columnStarts(starts, lo, p.radix, p.writeStride()), p.writeStride(), 1/float64(p.divisor), sign)
+	})
+}
+
+// columnStarts fills in where each column starts, from the first.
+func columnStarts(starts []int, first, radix, stride int) []int {
+	block, at := first/stride*stride*radix, first%stride
+	for c := range starts {
+		starts[c] = block + at
+		if at++; at == stride {
+			block, at = block+stride*radix, 0
+		}
+	}
+	return starts
+}
+
+func gather[C constraints.Complex](tile []complex128, src []C, starts []int, stride int, sign float64) {
+	for at := 0; len(tile) > 0; at, tile = at+stride, tile[len(starts):] {
+		for c, start := range starts {
+			z := complex128(src[start+at])
+			tile[c] = complex(real(z), sign*imag(z))
+		}
+	}
+}
+
+func scatter[C constraints.Complex](dst []C, tile []complex128, starts []int, stride int, scale, sign float64) {
+	for at := 0; len(tile) > 0; at, tile = at+stride, tile[len(starts):] {
+		for c, start := range starts {
+			dst[start+at] = C(complex(scale*real(tile[c]), sign*scale*imag(tile[c])))
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package fft
+
+import (
+	"math/cmplx"
+
+	"golang.org/x/exp/constraints"
+
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+func (cpu[C]) step(stage plan.Stage, s step) plan.Stage {
+	element, scale := elementOf[C](s), s.scale()
+	return goStage(stage, s.to.size(), cpuTile, func(dst, src, table []C, lo, hi int) {
+		outer, j, i := lo/s.to.inner/s.to.n, lo/s.to.inner%s.to.n, lo%s.to.inner
+		for at := lo; at < hi; at++ {
+			z := element(src[outer*s.from*s.to.inner+i:], table, j)
+			dst[at] = C(complex(scale*real(z), scale*imag(z)))
+			if i++; i == s.to.inner {
+				if i, j = 0, j+1; j == s.to.n {
+					j, outer = 0, outer+1
+				}
+			}
+		}
+	})
+}
+
+// elementOf returns what computes element j of a line of a step's result, from that line of its source.
+func elementOf[C constraints.Complex](s step) func(line, table []C, j int) complex128 {
+	switch s.kind {
+	case chirping:
+		roots := newCircle(2 * s.n)
+		return func(_, _ []C, j int) complex128 {
+			if j = min(j, s.to.n-j); j >= s.n {
+				return 0
+			}
+			return conjugateIf(s.conjugate, roots.root(int(uint64(j)*uint64(j)%uint64(2*s.n))))
+		}
+	case weighting:
+		return func(line, table []C, j int) complex128 {
+			if j >= s.from {
+				return 0
+			}
+			return complex128(line[j*s.to.inner]) * conjugateIf(s.conjugate, complex128(table[j]))
+		}
+	case untangling:
+		roots := newCircle(s.n)
+		return func(line, _ []C, j int) complex128 {
+			if z := complex128(line[0]); j == 0 {
+				return complex(2*(real(z)+imag(z)), 0)
+			} else if j == s.from {
+				return complex(2*(real(z)-imag(z)), 0)
+			}
+			a, b := complex128(line[j]), cmplx.Conj(complex128(line[s.from-j]))
+			return a + b + quarterTurn(a-b)*roots.root(j)
+		}
+	case tangling:
+		roots := newCircle(s.n)
+		return func(line, _ []C, j int) complex128 {
+			a, b := complex128(line[j]), cmplx.Conj(complex128(line[s.to.n-j]))
+			if j == 0 {
+				return complex(real(a)+real(b), real(a)-real(b))
+			}
+			return a + b - quarterTurn(a-b)*cmplx.Conj(roots.root(j))
+		}
+	case mirroring:
+		return func(line, _ []C, j int) complex128 {
+			if j == 0 || 2*j == s.n {
+				return complex(real(complex128(line[j])), 0)
+			}
+			return conjugateIf(2*j > s.n, complex128(line[min(j, s.n-j)]))
+		}
+	default:
+		return func(line, _ []C, j int) complex128 { return complex128(line[j]) }
+	}
+}
+
+func conjugateIf(conjugate bool, z complex128) complex128 {
+	if conjugate {
+		return cmplx.Conj(z)
+	}
+	return z
+}

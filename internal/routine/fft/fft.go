@@ -1,0 +1,136 @@
+// Package fft computes discrete Fourier transforms of any length, along any axes.
+//
+// A transform is a chain of moves, each from one packed array to another. A move is a call of a vendor's library, a
+// pass of Stockham's algorithm, or an elementwise step. The chain is planned the same way for every device: only
+// passes and steps are written twice, for GPUs and in Go.
+package fft
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/routine/join"
+)
+
+// Forward transforms complex x over the axes, or over all if there are none.
+func Forward(name string, x *graph.Node, axes []int) *graph.Node {
+	return complexCall(name, backend.ComplexForward, x, axes)
+}
+
+// Inverse undoes Forward.
+func Inverse(name string, x *graph.Node, axes []int) *graph.Node {
+	return complexCall(name, backend.ComplexBackward, x, axes)
+}
+
+func complexCall(name string, kind backend.FFTKind, x *graph.Node, axes []int) *graph.Node {
+	axes, failed := resolve(name, x, axes)
+	if failed != nil {
+		return failed
+	}
+	return call(name, kind, x, axes, graph.Result{Type: x.Type, Shape: x.Shape})
+}
+
+// RealForward transforms real x into complex type t, and keeps half of the last of the axes.
+func RealForward(name string, t dtype.Type, x *graph.Node, axes []int) *graph.Node {
+	x, axes, home := halvedAxisLast(name, graph.NewCast(t.Part(), x), axes)
+	if x.Err != nil {
+		return x
+	}
+	last := len(x.Shape) - 1
+	result := graph.Result{Type: t, Shape: withLast(x.Shape, halved(x.Shape[last]))}
+	return graph.MoveAxis(call(name, backend.RealForward, x, axes, result), last, home)
+}
+
+// RealInverse undoes RealForward of data that had length n along the last of the axes.
+func RealInverse(name string, z *graph.Node, n int, axes []int) *graph.Node {
+	z, axes, home := halvedAxisLast(name, z, axes)
+	if z.Err != nil {
+		return z
+	}
+	if failed := checkLength(name, n); failed != nil {
+		return failed
+	}
+	last := len(z.Shape) - 1
+	result := graph.Result{Type: z.Type.Part(), Shape: withLast(z.Shape, n)}
+	if err := layout.Check(result.Shape); err != nil {
+		return graph.Fail(name, err)
+	}
+	if lack := halved(n) - z.Shape[last]; lack > 0 {
+		z = join.Concatenate(name, []*graph.Node{z, graph.Broadcast(name, graph.Number(z.Type, 0), withLast(z.Shape, lack))}, last)
+	} else if lack < 0 {
+		z = graph.Cut(name, z, last, layout.Index{Hi: halved(n), HasHi: true})
+	}
+	return graph.MoveAxis(call(name, backend.RealBackward, z, axes, result), last, home)
+}
+
+// resolve returns the axes counted from the front, or else a node that carries a mistake.
+func resolve(name string, x *graph.Node, given []int) (axes []int, failed *graph.Node) {
+	if x.Err != nil {
+		return nil, x
+	}
+	axes, _, err := layout.Axes(x.Shape, given)
+	if err != nil {
+		return nil, graph.Fail(name, err)
+	}
+	for axis, n := range x.Shape {
+		if len(given) == 0 {
+			axes = append(axes, axis)
+		}
+		if n == 0 && slices.Contains(axes, axis) {
+			return nil, graph.Fail(name, errs.New(errs.ErrShape, "axis %d of shape %s has nothing to transform", axis, layout.Format(x.Shape)))
+		}
+	}
+	return axes, nil
+}
+
+// halvedAxisLast makes the last of the given axes the last of x. It returns where they all are then, and where that
+// one was.
+func halvedAxisLast(name string, x *graph.Node, given []int) (moved *graph.Node, axes []int, home int) {
+	axes, failed := resolve(name, x, given)
+	if failed != nil {
+		return failed, nil, 0
+	}
+	if len(axes) == 0 {
+		return graph.Fail(name, errs.New(errs.ErrAxis, "shape () has no axis to transform")), nil, 0
+	}
+	home, last := axes[len(axes)-1], len(x.Shape)-1
+	for i, axis := range axes {
+		if axis > home {
+			axes[i]--
+		}
+	}
+	axes[len(axes)-1] = last
+	return graph.MoveAxis(x, home, last), axes, home
+}
+
+func call(name string, kind backend.FFTKind, x *graph.Node, axes []int, result graph.Result) *graph.Node {
+	if x.Err != nil {
+		return x
+	}
+	t := transform{name: name, kind: kind}
+	for _, axis := range axes {
+		if max(x.Shape[axis], result.Shape[axis]) > 1 {
+			t.axes |= 1 << axis
+		}
+	}
+	if t.axes == 0 {
+		return graph.NewCast(result.Type, x)
+	}
+	return graph.NewCall(name, t, []*graph.Node{x}, result)[0]
+}
+
+func checkLength(name string, n int) (failed *graph.Node) {
+	if n < 1 || n > layout.MaxSize {
+		return graph.Fail(name, errs.New(errs.ErrShape, "a transform cannot have length %d", n))
+	}
+	return nil
+}
+
+// halved returns how many elements determine the spectrum of n real numbers.
+func halved(n int) int { return n/2 + 1 }
+
+func withLast(shape []int, n int) []int { return append(slices.Clone(shape[:len(shape)-1]), n) }

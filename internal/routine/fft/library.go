@@ -1,0 +1,53 @@
+package fft
+
+import (
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// libraryRank is the most axes of a backend.FFT.
+const libraryRank = 3
+
+// library returns a vendor's transform over one of the axes and those of them that come just before it, and which
+// it has taken. If there is none, it returns nil.
+func (p *planner) library(kind backend.FFTKind, shape []int, axes layout.AxisSet, last int) (_ move, taken layout.AxisSet) {
+	vendor, ok := p.Libraries.(backend.Fourier)
+	if !ok || !axes.Has(last) {
+		return nil, 0
+	}
+	first := last
+	for first > 0 && axes.Has(first-1) && last-first+1 < libraryRank {
+		first--
+	}
+	t := backend.FFT{
+		Kind: kind, Double: p.elem == dtype.Complex128,
+		Outer: layout.Size(shape[:first]), Lengths: shape[first : last+1], Inner: layout.Size(shape[last+1:]),
+	}
+	work, err := vendor.PlanFFT(t)
+	if err != nil {
+		return nil, 0
+	}
+	if kind == backend.ComplexBackward || kind == backend.RealBackward {
+		p.owed *= layout.Size(t.Lengths)
+	}
+	return func(dst, src plan.Operand) { p.Run(p.libraryStage(vendor, t, work, dst, src)) }, 2<<last - 1<<first
+}
+
+func (p *planner) libraryStage(vendor backend.Fourier, t backend.FFT, work int, dst, src plan.Operand) plan.Stage {
+	buffers, reads := []plan.Buffer{{Operand: src}, {Operand: dst}}, 1
+	if work > 0 {
+		buffers = append(buffers, plan.Buffer{Operand: p.Temp(dtype.Uint8, work)})
+	}
+	if t.Kind == backend.RealBackward {
+		reads = 0
+	}
+	return plan.Stage{Reads: buffers[:reads], Writes: buffers[reads:], Library: func(q backend.Queue, args []backend.Arg) error {
+		var area backend.Arg
+		if work > 0 {
+			area = args[2]
+		}
+		return vendor.RunFFT(q, t, args[1], args[0], area)
+	}}
+}

@@ -1,0 +1,174 @@
+package fft
+
+import (
+	"fmt"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+// A transform is the routine. If it is real, the last axis is the one that is halved.
+type transform struct {
+	name string
+	kind backend.FFTKind
+	axes layout.AxisSet // at least one, and none of length 1
+}
+
+func (t transform) Key() string { return fmt.Sprint("fft ", t.kind, t.axes) }
+
+func (t transform) Plan(b *plan.Builder) {
+	p := &planner{Builder: b, transform: t, elem: b.Args[0].Type, owed: 1}
+	if t.kind == backend.RealForward {
+		p.elem = b.Results[0].Type
+	}
+	if !p.fits(b.Results[0].Type, layout.Size(b.Results[0].Shape)) {
+		return
+	}
+	p.kernels = newKernels(b, p.elem)
+
+	src, ok := b.InMemory(0)
+	if !ok || !src.IsPacked() || !p.aligned(src) {
+		src = b.Temp(b.Args[0].Type, b.Args[0].Shape...)
+		b.Evaluate(src, 0)
+	}
+	out := b.Output(0)
+	if p.aligned(out) {
+		p.run(out, src)
+		return
+	}
+	dst := b.Temp(out.Type, out.Shape...)
+	p.run(dst, src)
+	b.Copy(out, dst)
+}
+
+// A planner plans one transform.
+type planner struct {
+	*plan.Builder
+	transform
+	kernels kernels
+	elem    dtype.Type // complex
+	owed    int        // what the library's moves have left the data to be divided by
+}
+
+// kernels are one kind of device's. They take real buffers, too, as complex numbers.
+type kernels interface {
+	// longest returns the greatest radix of a pass that is to keep that many columns together.
+	longest(columns int, powerOfTwo bool) int
+	largestPrime() int
+	// These complete a stage that has its buffers.
+	pass(plan.Stage, pass) plan.Stage
+	step(plan.Stage, step) plan.Stage
+}
+
+func newKernels(b *plan.Builder, elem dtype.Type) kernels {
+	switch {
+	case !b.IsCPU():
+		return newGPU(b, elem)
+	case elem == dtype.Complex64:
+		return cpu[complex64]{}
+	}
+	return cpu[complex128]{}
+}
+
+// A move fills dst from src. Both are packed and aligned, and they do not overlap.
+type move func(dst, src plan.Operand)
+
+// lines are the shape of packed data, of which the middle axis is transformed.
+type lines struct{ outer, n, inner int }
+
+func (l lines) size() int { return l.outer * l.n * l.inner }
+
+func (p *planner) run(dst, src plan.Operand) {
+	switch p.kind {
+	case backend.RealForward:
+		p.realForward(dst, src)
+	case backend.RealBackward:
+		p.realInverse(dst, src)
+	default:
+		moves := p.over(src.Shape, p.axes, p.kind == backend.ComplexBackward)
+		if p.owed > 1 {
+			moves = append(moves, p.stepping(step{kind: scaling, to: lines{1, src.Size(), 1}, divisor: p.owed}))
+		}
+		p.chain(dst, src, moves...)
+	}
+}
+
+// over returns the moves of a complex transform over any axes.
+func (p *planner) over(shape []int, axes layout.AxisSet, inverse bool) (moves []move) {
+	kind := backend.ComplexForward
+	if inverse {
+		kind = backend.ComplexBackward
+	}
+	for axis := len(shape) - 1; axis >= 0; axis-- {
+		if !axes.Has(axis) {
+			continue
+		}
+		if m, taken := p.library(kind, shape, axes, axis); m != nil {
+			moves, axes = append(moves, m), axes&^taken
+			continue
+		}
+		outer, n, inner := routine.Around(shape, axis)
+		moves = append(moves, p.along(lines{outer, n, inner}, inverse)...)
+	}
+	return moves
+}
+
+// along returns the moves of a complex transform along one axis, by our own kernels. An inverse one is scaled.
+func (p *planner) along(l lines, inverse bool) []move {
+	primes, rest := factor(l.n, p.kernels.largestPrime())
+	if rest > 1 {
+		return []move{p.bluestein(l, inverse)}
+	}
+	return p.passes(l, primes, inverse)
+}
+
+// chain makes one or more moves whose results all have the size of dst, which takes turns with one temporary.
+func (p *planner) chain(dst, src plan.Operand, moves ...move) {
+	turns := [2]plan.Operand{dst, p.temp(dst.Size() * dst.Type.Size() / p.elem.Size())}
+	for i, m := range moves {
+		next := turns[(len(moves)-1-i)%2]
+		m(next, src)
+		src = next
+	}
+}
+
+// through returns a temporary of that many complex numbers, which the moves fill. With none, it returns src.
+func (p *planner) through(size int, src plan.Operand, moves ...move) plan.Operand {
+	if len(moves) == 0 {
+		return src
+	}
+	dst := p.temp(size)
+	p.chain(dst, src, moves...)
+	return dst
+}
+
+func (p *planner) temp(size int) plan.Operand { return p.Temp(p.elem, size) }
+
+// using returns the buffers of a stage that reads no more than a source and then a table.
+func using(dst plan.Operand, reads ...plan.Operand) (s plan.Stage) {
+	for i, o := range reads {
+		s.Reads = append(s.Reads, plan.Buffer{Name: []string{"source", "table"}[i], Operand: o})
+	}
+	s.Writes = []plan.Buffer{{Name: "result", Operand: dst}}
+	return s
+}
+
+// aligned reports whether an operand can be read a whole complex number at a time.
+func (p *planner) aligned(o plan.Operand) bool {
+	return o.Phase >= 0 && (o.Phase+o.Offset)*o.Type.Size()%p.elem.Size() == 0
+}
+
+// fits abandons the plan unless one allocation can hold that many elements. Planning takes time and memory that
+// grow with the lengths, so it cannot leave that to the allocator.
+func (p *planner) fits(t dtype.Type, size int) bool {
+	if size <= p.MaxAlloc/t.Size() {
+		return true
+	}
+	p.Fail(errs.New(errs.ErrOutOfMemory, "%s of shape %s needs %d elements of %s, and no allocation can be above %d bytes",
+		p.name, layout.Format(p.Args[0].Shape), size, t, p.MaxAlloc))
+	return false
+}

@@ -1,0 +1,69 @@
+package sorting
+
+import (
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+const (
+	// sharesPerUnit is how many groups count for each of the device's processors, if there are tiles enough.
+	sharesPerUnit = 16
+	// maxShare keeps the counts within a share to 32 bits.
+	maxShare = 1 << 30
+	// columnsPerGroup is COLUMNS in accumulate.tmpl.
+	columnsPerGroup = 8
+)
+
+// tileItems returns how many elements a thread of scatter.tmpl takes. More make longer runs to write.
+func (j job[W]) tileItems(b *plan.Builder) int {
+	const (
+		registers    = 48       // for a thread's elements and their digits
+		staticShared = 48 << 10 // CUDA's limit on what a kernel declares
+		smallArrays  = 4 << 10
+	)
+	bytes, threads := j.size, groupThreads(b)
+	if j.positions {
+		bytes += j.positionType().Size()
+	}
+	perWarp := 4 * digits
+	if b.Language != backend.CUDA {
+		perWarp *= 2 // for finding peers without votes
+	}
+	room := min(b.MaxShared, staticShared) - threads/32*perWarp - smallArrays
+	return min(registers/(1+routine.CeilDiv(bytes, 4)), room/(threads*bytes))
+}
+
+// passOnGPU cuts each row into shares, and those into tiles. It counts each one's digits, adds up the counts, and
+// then moves each tile. That reads the rows twice, but the second time no group needs anything from another.
+func (j job[W]) passOnGPU(b *plan.Builder, p pass) {
+	m := j.model(b, j.tileItems(b))
+	tile := m.Threads * m.Items
+	tiles := routine.CeilDiv(j.length, tile)
+	perShare := min(routine.CeilDiv(tiles, routine.CeilDiv(sharesPerUnit*b.Units, j.rows)), maxShare/tile)
+	shares := routine.CeilDiv(tiles, perShare)
+
+	earlier := plan.Buffer{Name: "earlier", Operand: b.Temp(dtype.Uint32, j.rows, tiles, digits)}
+	sums := plan.Buffer{Name: "sums", Operand: b.Temp(m.Position, j.rows, shares, 2*digits)}
+	numbers := j.order.numbers(number("rowLength", j.length), number("tiles", tiles), number("shares", shares),
+		number("perShare", perShare), number("shift", p.shift), number("skipIn", p.from.skip), number("skipOut", p.to.skip))
+	reads, writes := j.moved(p)
+
+	b.Run(plan.Stage{
+		Reads: reads[:1], Writes: []plan.Buffer{earlier, sums}, Numbers: numbers,
+		Grid: backend.Line(j.rows*shares, m.Threads), Text: routine.Text(b, sources, "count.tmpl", m),
+	})
+	if shares > 1 {
+		b.Run(plan.Stage{
+			Writes: []plan.Buffer{sums}, Numbers: []plan.Number{number("shares", shares)},
+			Grid: backend.Line(j.rows*2*digits/columnsPerGroup, m.Threads),
+			Text: routine.Text(b, sources, "accumulate.tmpl", m),
+		})
+	}
+	m.First, m.Last = j.positions && p.first, j.positions && p.last
+	b.Run(plan.Stage{
+		Reads: append(reads, earlier, sums), Writes: writes, Numbers: numbers,
+		Grid: backend.Line(j.rows*tiles, m.Threads), Text: routine.Text(b, sources, "scatter.tmpl", m),
+	})
+}

@@ -1,0 +1,66 @@
+package sorting
+
+import (
+	"math/bits"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// A word holds the bits of an element. Kernels move only those, so one serves every type of a size.
+type word interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+// An order maps the bits of elements to keys, which compare as unsigned integers.
+//
+// A float's key is that of zero, plus or minus its magnitude. So both zeros have one key, -Inf has 0, and a NaN of
+// either sign lands above +Inf, where the limit makes them all equal. An integer needs only the flip.
+type order[W word] struct{ sign, zero, limit, flip W }
+
+func orderOf[W word](t dtype.Type, d Direction) order[W] {
+	o := order[W]{limit: ^W(0)}
+	top := W(1) << (8*t.Size() - 1)
+	if t.IsFloat() {
+		fraction := map[dtype.Type]int{dtype.BFloat16: 7, dtype.Float16: 10, dtype.Float32: 23, dtype.Float64: 52}[t]
+		infinity := top - 1<<fraction
+		o = order[W]{sign: top, zero: infinity, limit: 2*infinity + 1}
+	} else if t.IsSigned() {
+		o.flip = top
+	}
+	if d == Descending {
+		o.flip = ^o.flip
+	}
+	return o
+}
+
+// key has no branch, which random signs would defeat.
+func (o order[W]) key(v W) W {
+	negative := -(v & o.sign >> (bits.Len64(uint64(^W(0))) - 1))
+	return W(min(uint64(o.zero+(v&^o.sign^negative)-negative), uint64(o.limit))) ^ o.flip
+}
+
+// numbers returns what KEY in the GPU's source needs, and then more.
+func (o order[W]) numbers(more ...plan.Number) []plan.Number {
+	return append([]plan.Number{
+		number("keySign", int(o.sign)), number("keyZero", int(o.zero)), number("keyLimit", int(o.limit)), number("keyFlip", int(o.flip)),
+	}, more...)
+}
+
+// wordType returns the type of the word that holds a t.
+func wordType(t dtype.Type) dtype.Type {
+	return dtype.Uint8 + dtype.Type(bits.TrailingZeros(uint(t.Size())))
+}
+
+// words returns an operand as its elements' bits.
+func words(name string, o plan.Operand) plan.Buffer {
+	o.Type = wordType(o.Type)
+	return plan.Buffer{Name: name, Operand: o}
+}
+
+func number(name string, v int) plan.Number { return plan.Number{Name: name, Value: v} }
+
+// bySize returns the one of four things that is for elements of t's size.
+func bySize[T any](t dtype.Type, for1, for2, for4, for8 T) T {
+	return [...]T{for1, for2, for4, for8}[wordType(t)-dtype.Uint8]
+}

@@ -1,0 +1,131 @@
+// Package sorting sorts, and builds on that the greatest few, searches and quantiles.
+//
+// Every sort is stable, and runs along the last axis of packed rows. A short row is sorted by one group, in its own
+// memory. A long one takes a pass through the device's memory for each byte of an element. No group ever waits for
+// another, and no time depends much on the data.
+package sorting
+
+import (
+	"embed"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+//go:embed source/*.tmpl
+var files embed.FS
+
+var sources = routine.NewSources(files)
+
+// A Direction is that of a sort. NaN is the greatest value in both.
+type Direction bool
+
+// The directions.
+const (
+	Ascending  Direction = false
+	Descending Direction = true
+)
+
+// Sort returns x sorted along an axis.
+func Sort(name string, x *graph.Node, axis int, d Direction) *graph.Node {
+	return sorter{direction: d}.along(name, x, axis)
+}
+
+// ArgSort returns the positions along an axis from which Sort takes its elements.
+func ArgSort(name string, x *graph.Node, axis int, d Direction) *graph.Node {
+	return sorter{direction: d, positions: true}.along(name, x, axis)
+}
+
+// A sorter is the routine. Its result may be shorter than its argument, and is then the start of each sorted row.
+type sorter struct {
+	direction Direction
+	positions bool // are the result, in place of the values
+	wide      bool // a position takes 64 bits on the way
+}
+
+func (s sorter) along(name string, x *graph.Node, axis int) *graph.Node {
+	axis, failed := graph.Axis(name, x, axis)
+	if failed != nil {
+		return failed
+	}
+	last := len(x.Shape) - 1
+	return graph.MoveAxis(s.first(name, graph.MoveAxis(x, axis, last), x.Shape[axis]), last, axis)
+}
+
+// first returns that many from the start of each sorted row.
+func (s sorter) first(name string, x *graph.Node, keep int) *graph.Node {
+	result := graph.Result{Type: x.Type, Shape: withLength(x, keep)}
+	if s.positions {
+		result.Type, result.Below = dtype.Int64, rowLength(x)
+	}
+	s.wide = s.wide || uint64(rowLength(x)) > math.MaxUint32
+	return graph.NewCall(name, s, []*graph.Node{x}, result)[0]
+}
+
+func rowLength(x *graph.Node) int { return x.Shape[len(x.Shape)-1] }
+
+// withLength returns x's shape with other axes in place of the last.
+func withLength(x *graph.Node, lengths ...int) []int {
+	return slices.Concat(x.Shape[:len(x.Shape)-1], lengths)
+}
+
+func (s sorter) Key() string { return fmt.Sprint("sort ", s.direction, s.positions, s.wide) }
+
+func (s sorter) Plan(b *plan.Builder) {
+	bySize(b.Args[0].Type, planSort[uint8], planSort[uint16], planSort[uint32], planSort[uint64])(b, s)
+}
+
+// A job is one sort that is being planned.
+type job[W word] struct {
+	sorter
+	order              order[W]
+	size               int // of an element, in bytes
+	rows, length, keep int
+}
+
+func planSort[W word](b *plan.Builder, s sorter) {
+	x := b.Args[0]
+	j := job[W]{
+		sorter: s, order: orderOf[W](x.Type, s.direction), size: x.Type.Size(),
+		rows: x.Size() / rowLength(x), length: rowLength(x), keep: b.Results[0].Shape[len(x.Shape)-1],
+	}
+	switch {
+	case b.IsCPU() && j.length <= cachedLength:
+		j.shortOnCPU(b)
+	case !b.IsCPU() && j.length <= groupThreads(b)*j.mergedItems():
+		j.shortOnGPU(b)
+	default:
+		j.long(b)
+	}
+}
+
+func (s sorter) positionType() dtype.Type {
+	if s.wide {
+		return dtype.Uint64
+	}
+	return dtype.Uint32
+}
+
+// A model is what the GPU's source knows.
+type model struct {
+	Word, Position dtype.Type
+	Threads, Items int  // in a group, and elements for each of those
+	Positions      bool // are the result
+	First, Last    bool // of the passes; set only with Positions
+	GPU            bool
+}
+
+func (j job[W]) model(b *plan.Builder, items int) model {
+	return model{
+		Word: dtype.Of[W](), Position: j.positionType(), Threads: groupThreads(b), Items: items, Positions: j.positions, GPU: b.GPU,
+	}
+}
+
+// groupThreads returns 64, 128 or 256.
+func groupThreads(b *plan.Builder) int { return 1 << (bits.Len(uint(min(b.MaxGroup, 256))) - 1) }

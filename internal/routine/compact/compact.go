@@ -1,0 +1,107 @@
+// Package compact gathers what a mask selects, in order.
+//
+// It takes two steps, between which the host learns how many there are. The first turns the mask into Marks, which
+// the caller keeps to itself. The second finds every place from those alone, so it stays within its result whatever
+// has happened to the mask since.
+package compact
+
+import (
+	"fmt"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+	"github.com/gpuarray/gpuarray/internal/routine/scan"
+)
+
+const wordBits = 64
+
+// Marks are a mask, in row-major order.
+type Marks struct {
+	Words *graph.Node // of uint64: a bit for each element, and zeros past the last
+	Ends  *graph.Node // of int64: how many bits are set in each word and all before it
+
+	Length int // of the mask
+	Count  int // the last of Ends, which the caller sets once it has computed them
+}
+
+// Mark returns the marks of a mask of any shape that carries no mistake.
+func Mark(name string, mask *graph.Node) Marks {
+	shape := []int{routine.CeilDiv(mask.Size(), wordBits)}
+	results := graph.NewCall(name, mark{}, []*graph.Node{mask},
+		graph.Result{Type: dtype.Uint64, Shape: shape}, graph.Result{Type: dtype.Int64, Shape: shape})
+	return Marks{Words: results[0], Ends: scan.Along(name, scan.Sum, results[1], 0), Length: mask.Size()}
+}
+
+// Positions returns the vector of those that are marked.
+func (m Marks) Positions(name string) *graph.Node {
+	return graph.NewCall(name, pack{m.Length}, []*graph.Node{m.Words, m.Ends},
+		graph.Result{Type: dtype.Int64, Shape: []int{m.Count}, Below: m.Length})[0]
+}
+
+// Coordinates returns the marked positions in a mask of that shape, with one row for each of its axes.
+func (m Marks) Coordinates(name string, shape []int) *graph.Node {
+	flat := m.Positions(name)
+	if len(shape) == 1 || m.Count == 0 {
+		return graph.Broadcast(name, flat, []int{len(shape), m.Count})
+	}
+	axes := graph.Along(graph.NewIota(dtype.Int64, len(shape)), 1)
+	strides, lengths := graph.Int(1), graph.Int(1)
+	for axis, length := range shape {
+		here := graph.Operate(name, "Equal", axes, graph.Int(axis))
+		strides = graph.Operate(name, "Where", here, graph.Int(layout.Size(shape[axis+1:])), strides)
+		lengths = graph.Operate(name, "Where", here, graph.Int(length), lengths)
+	}
+	return graph.Operate(name, "Mod", graph.Operate(name, "Div", flat, strides), lengths)
+}
+
+// Select returns the marked elements of x along an axis that is as long as the mask.
+func (m Marks) Select(name string, x *graph.Node, axis int) *graph.Node {
+	if len(x.Shape) == 1 && x.Kind == graph.Window && x.IsPacked() { // no positions need be stored
+		return graph.NewCall(name, pack{m.Length}, []*graph.Node{m.Words, m.Ends, x},
+			graph.Result{Type: x.Type, Shape: []int{m.Count}})[0]
+	}
+	return graph.NewGather(name, x, axis, []int{m.Count}, graph.Along(m.Positions(name), len(x.Shape)-1-axis))
+}
+
+// mark yields the words of a mask, and how many bits are set in each.
+type mark struct{}
+
+func (mark) Key() string { return "mark" }
+
+func (mark) Plan(b *plan.Builder) {
+	length := b.Args[0].Size()
+	s := plan.Stage{
+		Reads:  []plan.Buffer{{Name: "mask", Operand: b.Packed(0)}},
+		Writes: []plan.Buffer{{Name: "marks", Operand: b.Output(0)}, {Name: "counts", Operand: b.Output(1)}},
+	}
+	if b.IsCPU() {
+		b.Run(onCPU(s, length, markWords))
+	} else {
+		b.Run(onGPU(b, s, "mark.tmpl", length, wordBits))
+	}
+}
+
+// pack yields the marked elements of its third argument or, if it has none, their positions.
+type pack struct{ length int }
+
+func (p pack) Key() string { return fmt.Sprint("pack ", p.length) }
+
+func (p pack) Plan(b *plan.Builder) {
+	s := plan.Stage{
+		Reads:  []plan.Buffer{{Name: "marks", Operand: b.Packed(0)}, {Name: "ends", Operand: b.Packed(1)}},
+		Writes: []plan.Buffer{{Name: "out", Operand: b.Output(0)}},
+	}
+	loop := packPositions
+	if len(b.Args) > 2 {
+		s.Reads = append(s.Reads, plan.Buffer{Name: "in", Operand: b.Packed(2)})
+		loop = elementPackers[b.Args[2].Type.Size()]
+	}
+	if b.IsCPU() {
+		b.Run(onCPU(s, p.length, loop))
+	} else {
+		b.Run(onGPU(b, s, "pack.tmpl", p.length, packItems))
+	}
+}

@@ -1,0 +1,32 @@
+package compact
+
+import (
+	"embed"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+//go:embed source/*.tmpl
+var files embed.FS
+
+var sources = routine.NewSources(files)
+
+// packItems is how many elements a thread moves, to have several loads in flight.
+const packItems = 8
+
+type model struct {
+	Threads, Items int
+	Out            dtype.Type
+	Elements       bool // rather than positions
+}
+
+// onGPU completes a stage in which each thread takes that many of the mask's elements.
+func onGPU(b *plan.Builder, s plan.Stage, file string, length, items int) plan.Stage {
+	m := model{min(b.MaxGroup, 256), items, b.Results[0].Type, len(b.Args) > 2}
+	s.Text, s.Numbers = routine.Text(b, sources, file, m), []plan.Number{{Name: "length", Value: length}}
+	s.Grid = backend.Line(routine.CeilDiv(length, m.Threads*items), m.Threads)
+	return s
+}

@@ -1,0 +1,48 @@
+package scan
+
+import (
+	"embed"
+	"math/bits"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/op"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+//go:embed source/*.tmpl
+var files embed.FS
+
+var sources = routine.NewSources(files)
+
+// threads returns the size of a group, which is a power of two.
+func threads(b *plan.Builder) int { return 1 << (bits.Len(uint(min(b.MaxGroup, 256))) - 1) }
+
+// items returns how many neighbours in a row one thread takes: four vectors, unless a word lacks a bit for each.
+func items(t dtype.Type) int { return min(4*plan.VectorBytes/t.Size(), 32) }
+
+type model struct {
+	*op.Reduction
+	Stored                 dtype.Type
+	Threads, Items, Batch  int
+	Totals, Carried, Heads bool
+}
+
+func (p pass) onGPU(b *plan.Builder) plan.Stage {
+	m := model{p.Reduction, p.in.Type, threads(b), items(p.in.Type), batch, p.totals, p.carried, p.heads != nil}
+	file, groups := "rows.tmpl", p.spans
+	if p.inner > 1 {
+		file, groups = "columns.tmpl", routine.CeilDiv(p.outer*p.spans*p.inner, m.Threads)
+	}
+	exclusive := 0
+	if p.exclusive {
+		exclusive = 1
+	}
+	p.Numbers = []plan.Number{
+		{Name: "outer", Value: p.outer}, {Name: "length", Value: p.length}, {Name: "inner", Value: p.inner},
+		{Name: "span", Value: p.span}, {Name: "spans", Value: p.spans}, {Name: "exclusive", Value: exclusive},
+	}
+	p.Text, p.Grid = routine.Text(b, sources, file, m), backend.Line(groups, m.Threads)
+	return p.Stage
+}

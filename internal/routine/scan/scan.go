@@ -1,0 +1,88 @@
+// Package scan computes running sums, products, minima and maxima.
+//
+// A long line is cut into spans. One pass totals each span, the totals are scanned in the same way, and a second pass
+// scans each span from the total of those before it. No group waits for another, chains of rounding stay short, and
+// the order of operations depends on the shape and the device alone.
+package scan
+
+import (
+	"fmt"
+
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/op"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+// A Reduction is what a scan keeps running.
+type Reduction string
+
+// The reductions, as package op declares them.
+const (
+	Sum  Reduction = "Sum"
+	Prod Reduction = "Prod"
+	Min  Reduction = "Min"
+	Max  Reduction = "Max"
+)
+
+// Along returns the inclusive scan of x along an axis.
+func Along(name string, r Reduction, x *graph.Node, axis int) *graph.Node {
+	axis, failed := graph.Axis(name, x, axis)
+	if failed != nil {
+		return failed
+	}
+	return scan{reduction: r, axis: axis}.of(name, x)
+}
+
+// Segments returns the inclusive scan of a vector, which starts afresh wherever heads, of the same shape, is true.
+func Segments(name string, r Reduction, x, heads *graph.Node) *graph.Node {
+	return scan{reduction: r}.of(name, x, heads)
+}
+
+// Exclusive returns the form of a scan in which each element is left out of its own result.
+func Exclusive(name string, n *graph.Node) *graph.Node {
+	if n.Err != nil {
+		return n
+	}
+	if n.Kind == graph.Output {
+		call := n.Args[0]
+		if s, ok := call.Detail.Routine.(scan); ok {
+			s.exclusive = true
+			return s.of(name, call.Args...)
+		}
+	}
+	return graph.Fail(name, errs.New(errs.ErrShape,
+		"this expression of shape %s is not a scan: call it directly on one, such as CumSum", layout.Format(n.Shape)))
+}
+
+type scan struct {
+	reduction Reduction
+	axis      int
+	exclusive bool
+}
+
+func (s scan) of(name string, args ...*graph.Node) *graph.Node {
+	return graph.NewCall(name, s, args, graph.Result{Type: args[0].Type, Shape: args[0].Shape})[0]
+}
+
+func (s scan) Key() string { return fmt.Sprint("scan ", s.reduction, " ", s.axis, s.exclusive) }
+
+func (scan) Updates() {}
+
+func (s scan) Plan(b *plan.Builder) {
+	out := b.Output(0)
+	in, ok := b.InMemory(0)
+	if !ok || !in.IsPacked() || b.InPlace() { // every kernel can work in place, so the result is all the room it takes
+		b.Evaluate(out, 0)
+		in = out
+	}
+	l := level{Reduction: op.LookupReduction(string(s.reduction), out.Type.Computed()), in: in, out: out, exclusive: s.exclusive}
+	l.outer, l.length, l.inner = routine.Around(out.Shape, s.axis)
+	if len(b.Args) > 1 {
+		heads := b.Packed(1)
+		l.heads = &heads
+	}
+	l.plan(b)
+}

@@ -57,6 +57,20 @@ func NewPositions(name string, ix *Node, n int, rule Rule) *Node {
 	return positions
 }
 
+// NewBound returns a check that integers are at least 0 and below n. It is not to be evaluated: it takes effect as an
+// argument that a routine leaves alone.
+func NewBound(name string, ix *Node, n int) *Node {
+	if ix.Err != nil || ix.Size() == 0 || ix.Below > 0 && ix.Below <= n {
+		return ix
+	}
+	if n == 0 {
+		return NewPositions(name, ix, n, Checked)
+	}
+	guard := over(NewCast(dtype.Uint64, ix), Guard, ix.Shape)
+	guard.Type, guard.Index, guard.Name = ix.Type, n, name // the type says how to write an offender
+	return guard
+}
+
 // Offender returns the uint64 that is one of a Guard's indices that are out of range, or 0 if all are in.
 func (n *Node) Offender() *Node {
 	ix := n.Args[0]

@@ -1,7 +1,6 @@
 package gpuarray
 
 import (
-	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/graph"
 )
 
@@ -23,16 +22,6 @@ func Max[T Ordered](x Operand[T], axes ...int) Expr[T] { return reduce[T]("Max",
 
 // Mean returns the average of x over the axes. The mean of nothing is NaN.
 func Mean[T Float](x Operand[T], axes ...int) Expr[T] { return reduce[T]("Mean", x, axes) }
-
-// Var returns the variance of x over the axes: the mean of the squared distances from the mean, with no
-// correction for a sample. It reads x twice, and so stays accurate however far that is from 0.
-func Var[T Float](x Operand[T], axes ...int) Expr[T] {
-	const name = "Var"
-	n := nodeOf(name, x)
-	wide := graph.Widen(n)
-	distance := graph.Operate(name, "Sub", wide, graph.KeepDims(graph.Fold(name, "Mean", wide, axes)))
-	return rounded[T](graph.Fold(name, "Mean", graph.Operate(name, "Mul", distance, distance), axes))
-}
 
 // Any reports whether any of x is true over the axes.
 func Any(x Operand[bool], axes ...int) Expr[bool] { return reduce[bool]("Any", x, axes) }
@@ -58,12 +47,4 @@ func (e Expr[T]) KeepDims() Expr[T] { return exprOf[T](graph.KeepDims(nodeOf[T](
 // reduce builds the reduction that package op declares for T under that name, and whose result is an R.
 func reduce[R, T Element](name string, x Operand[T], axes []int) Expr[R] {
 	return exprOf[R](graph.Fold(name, name, nodeOf(name, x), axes))
-}
-
-// rounded returns a reduction that was computed in a wider type as a T.
-func rounded[T Element](reduction *graph.Node) Expr[T] {
-	if t := dtype.Of[T](); reduction.Type != t {
-		reduction = graph.Finish(graph.NewCast(t, reduction), reduction)
-	}
-	return exprOf[T](reduction)
 }

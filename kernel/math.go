@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"golang.org/x/exp/constraints"
+
+	"github.com/gpuarray/gpuarray/internal/accurate"
 )
 
 // These are package math's functions for either float type. On a GPU they compute in that type, so they are the ones
@@ -19,7 +21,7 @@ func Sqrt[T constraints.Float](x T) T { return T(math.Sqrt(float64(x))) }
 func Cbrt[T constraints.Float](x T) T { return T(math.Cbrt(float64(x))) }
 
 // Exp returns e to the power x.
-func Exp[T constraints.Float](x T) T { return T(math.Exp(float64(x))) }
+func Exp[T constraints.Float](x T) T { return T(accurate.Exp(float64(x))) }
 
 // Exp2 returns 2 to the power x.
 func Exp2[T constraints.Float](x T) T { return T(math.Exp2(float64(x))) }
@@ -28,25 +30,25 @@ func Exp2[T constraints.Float](x T) T { return T(math.Exp2(float64(x))) }
 func Expm1[T constraints.Float](x T) T { return T(math.Expm1(float64(x))) }
 
 // Log returns the natural logarithm of x.
-func Log[T constraints.Float](x T) T { return T(math.Log(float64(x))) }
+func Log[T constraints.Float](x T) T { return T(accurate.Log(float64(x))) }
 
 // Log2 returns the binary logarithm of x.
 func Log2[T constraints.Float](x T) T { return T(math.Log2(float64(x))) }
 
 // Log10 returns the decimal logarithm of x.
-func Log10[T constraints.Float](x T) T { return T(math.Log10(float64(x))) }
+func Log10[T constraints.Float](x T) T { return T(accurate.Log10(float64(x))) }
 
 // Log1p returns Log(1 + x), accurately for a small x.
 func Log1p[T constraints.Float](x T) T { return T(math.Log1p(float64(x))) }
 
 // Sin returns the sine of x radians.
-func Sin[T constraints.Float](x T) T { return T(math.Sin(float64(x))) }
+func Sin[T constraints.Float](x T) T { return T(accurate.Sin(float64(x))) }
 
 // Cos returns the cosine of x radians.
-func Cos[T constraints.Float](x T) T { return T(math.Cos(float64(x))) }
+func Cos[T constraints.Float](x T) T { return T(accurate.Cos(float64(x))) }
 
 // Tan returns the tangent of x radians.
-func Tan[T constraints.Float](x T) T { return T(math.Tan(float64(x))) }
+func Tan[T constraints.Float](x T) T { return T(accurate.Tan(float64(x))) }
 
 // Asin returns the inverse sine of x.
 func Asin[T constraints.Float](x T) T { return T(math.Asin(float64(x))) }
@@ -58,10 +60,10 @@ func Acos[T constraints.Float](x T) T { return T(math.Acos(float64(x))) }
 func Atan[T constraints.Float](x T) T { return T(math.Atan(float64(x))) }
 
 // Sinh returns the hyperbolic sine of x.
-func Sinh[T constraints.Float](x T) T { return T(math.Sinh(float64(x))) }
+func Sinh[T constraints.Float](x T) T { return T(accurate.Sinh(float64(x))) }
 
 // Cosh returns the hyperbolic cosine of x.
-func Cosh[T constraints.Float](x T) T { return T(math.Cosh(float64(x))) }
+func Cosh[T constraints.Float](x T) T { return T(accurate.Cosh(float64(x))) }
 
 // Tanh returns the hyperbolic tangent of x.
 func Tanh[T constraints.Float](x T) T { return T(math.Tanh(float64(x))) }
@@ -103,7 +105,7 @@ func Round[T constraints.Float](x T) T { return T(math.Round(float64(x))) }
 func RoundToEven[T constraints.Float](x T) T { return T(math.RoundToEven(float64(x))) }
 
 // Pow returns x to the power y.
-func Pow[T constraints.Float](x, y T) T { return T(math.Pow(float64(x), float64(y))) }
+func Pow[T constraints.Float](x, y T) T { return T(accurate.Pow(float64(x), float64(y))) }
 
 // Atan2 returns the angle of the point (x, y).
 func Atan2[T constraints.Float](y, x T) T { return T(math.Atan2(float64(y), float64(x))) }

@@ -4,6 +4,9 @@ import (
 	"math"
 
 	"golang.org/x/exp/constraints"
+
+	"github.com/gpuarray/gpuarray/internal/accurate"
+	"github.com/gpuarray/gpuarray/internal/dtype"
 )
 
 // declareMath enters the functions of package math. Both C dialects overload them for each float type.
@@ -13,18 +16,22 @@ func declareMath[T constraints.Float](t *table) {
 		fn      func(float64) float64
 	}{
 		{"Cbrt", "cbrt", math.Cbrt},
-		{"Exp", "exp", math.Exp}, {"Exp2", "exp2", math.Exp2}, {"Expm1", "expm1", math.Expm1},
-		{"Log", "log", math.Log}, {"Log2", "log2", math.Log2}, {"Log10", "log10", math.Log10},
+		{"Exp", "exp", accurate.Exp}, {"Exp2", "exp2", math.Exp2}, {"Expm1", "expm1", math.Expm1},
+		{"Log", "log", accurate.Log}, {"Log2", "log2", math.Log2}, {"Log10", "log10", accurate.Log10},
 		{"Log1p", "log1p", math.Log1p},
-		{"Sin", "sin", math.Sin}, {"Cos", "cos", math.Cos}, {"Tan", "tan", math.Tan},
+		{"Sin", "sin", accurate.Sin}, {"Cos", "cos", accurate.Cos}, {"Tan", "tan", accurate.Tan},
 		{"Asin", "asin", math.Asin}, {"Acos", "acos", math.Acos}, {"Atan", "atan", math.Atan},
-		{"Sinh", "sinh", math.Sinh}, {"Cosh", "cosh", math.Cosh}, {"Tanh", "tanh", math.Tanh},
+		{"Sinh", "sinh", accurate.Sinh}, {"Cosh", "cosh", accurate.Cosh}, {"Tanh", "tanh", math.Tanh},
 		{"Asinh", "asinh", math.Asinh}, {"Acosh", "acosh", math.Acosh}, {"Atanh", "atanh", math.Atanh},
 		{"Erf", "erf", math.Erf}, {"Erfc", "erfc", math.Erfc}, {"Gamma", "tgamma", math.Gamma},
 		{"Floor", "floor", math.Floor}, {"Ceil", "ceil", math.Ceil}, {"Trunc", "trunc", math.Trunc},
 		{"Round", "round", math.Round}, {"RoundToEven", "rint", math.RoundToEven},
 	} {
-		unary(t, f.name, f.c+"(a)", each[T](f.fn))
+		c := f.c + "(a)"
+		if f.name == "Exp" && t.elem == dtype.Float64 { // PoCL overflows a little early
+			c = "exp(a > 709.78 ? a - 1 : a) * (a > 709.78 ? 2.718281828459045 : 1)"
+		}
+		unary(t, f.name, c, each[T](f.fn))
 	}
 	unary(t, "Sqrt", "sqrt(a)", func(d, a []T) { // called directly, it is one instruction
 		for i := range d {
@@ -32,7 +39,7 @@ func declareMath[T constraints.Float](t *table) {
 		}
 	})
 
-	binary(t, "Pow", "pow(a, b)", each2[T](math.Pow))
+	binary(t, "Pow", "pow(a, b)", each2[T](accurate.Pow))
 	binary(t, "Atan2", "atan2(a, b)", each2[T](math.Atan2))
 	binary(t, "Hypot", "hypot(a, b)", each2[T](math.Hypot))
 	binary(t, "Copysign", "copysign(a, b)", each2[T](math.Copysign))

@@ -1,0 +1,29 @@
+package accurate
+
+import (
+	"math"
+	"testing"
+)
+
+// The values are those of the GNU C library, but for the float64 that is nearest to a multiple of π/2.
+func TestTheEndsOfTheRange(t *testing.T) {
+	for name, c := range map[string]struct{ got, want float64 }{
+		"Exp":          {Exp(709.75), 1.7398368732641605e+308},
+		"Cosh":         {Cosh(-710.4), 1.6663642832806494e+308},
+		"Sinh":         {Sinh(-709.5), -6.774931596573164e+307},
+		"Log":          {Log(5e-324), -744.4400719213812},
+		"Log10":        {Log10(1e-310), -310.0},
+		"Sin":          {Sin(math.MaxFloat64), 0.004961954789184062},
+		"Cos":          {Cos(-1.4393324887919959e+308), 0.0010131050463534914},
+		"Tan":          {Tan(-1.4393324887919959e+308), -987.0639677576261},
+		"Sin, hard":    {Sin(2646693125139304345), -0.6229886314423488},
+		"Cos, hardest": {Cos(6381956970095103 * 0x1p797), -4.687165924254627611e-19},
+	} {
+		if !(math.Abs(c.got-c.want) <= 1e-15*math.Abs(c.want)) {
+			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
+		}
+	}
+	if got := Pow(0x1p-1060, 0.25); !(math.Abs(got/0x1p-265-1) < 1e-13) { // package math is no better for normal numbers
+		t.Errorf("Pow: got %v", got)
+	}
+}

@@ -26,3 +26,28 @@ func ArgSort[T Ordered](x Operand[T], axis int) Expr[int64] {
 func ArgSortDescending[T Ordered](x Operand[T], axis int) Expr[int64] {
 	return exprOf[int64](sorting.ArgSort("ArgSortDescending", nodeOf("ArgSortDescending", x), axis, sorting.Descending))
 }
+
+// TopK returns the k greatest elements along an axis, and their positions: the first k of [SortDescending] and of
+// [ArgSortDescending]. So ties go to the first, and NaN is the greatest, as in [Max]. A k below 0 or above the length
+// is [ErrShape]. Evaluate both with one [SetAll], and they share the work.
+//
+// Where k is a small part of a long axis, it takes about as long as Max, in whatever order x is, and x is computed on
+// the way, with no temporary array of its size.
+func TopK[T Ordered](x Operand[T], k, axis int) (Expr[T], Expr[int64]) {
+	values, positions := sorting.TopK("TopK", nodeOf("TopK", x), k, axis)
+	return exprOf[T](values), exprOf[int64](positions)
+}
+
+// SearchSorted returns, for each of the values, how many elements of a vector come before it in the order of [Sort]:
+// the first place at which it could be inserted. If the vector is not in that order, each result is still from 0 to
+// its length.
+func SearchSorted[T Ordered](sorted, values Operand[T]) Expr[int64] {
+	const name = "SearchSorted"
+	return exprOf[int64](sorting.Search(name, nodeOf(name, sorted), nodeOf(name, values), sorting.Left))
+}
+
+// SearchSortedRight is [SearchSorted] for the last such place, after any elements that equal the value.
+func SearchSortedRight[T Ordered](sorted, values Operand[T]) Expr[int64] {
+	const name = "SearchSortedRight"
+	return exprOf[int64](sorting.Search(name, nodeOf(name, sorted), nodeOf(name, values), sorting.Right))
+}

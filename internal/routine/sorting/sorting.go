@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/graph"
@@ -60,19 +59,12 @@ func (s sorter) along(name string, x *graph.Node, axis int) *graph.Node {
 
 // first returns that many from the start of each sorted row.
 func (s sorter) first(name string, x *graph.Node, keep int) *graph.Node {
-	result := graph.Result{Type: x.Type, Shape: withLength(x, keep)}
+	result := graph.Result{Type: x.Type, Shape: withLength(x, keep), Below: x.Below}
 	if s.positions {
 		result.Type, result.Below = dtype.Int64, rowLength(x)
 	}
 	s.wide = s.wide || uint64(rowLength(x)) > math.MaxUint32
 	return graph.NewCall(name, s, []*graph.Node{x}, result)[0]
-}
-
-func rowLength(x *graph.Node) int { return x.Shape[len(x.Shape)-1] }
-
-// withLength returns x's shape with other axes in place of the last.
-func withLength(x *graph.Node, lengths ...int) []int {
-	return slices.Concat(x.Shape[:len(x.Shape)-1], lengths)
 }
 
 func (s sorter) Key() string { return fmt.Sprint("sort ", s.direction, s.positions, s.wide) }

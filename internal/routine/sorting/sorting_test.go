@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	ga "github.com/gpuarray/gpuarray"
@@ -132,5 +133,62 @@ func TestKnownOrders(t *testing.T) {
 		nt.Agree(c, "SortDescending", ga.SortDescending(x, -1), sorted(nan, nan, 4, 3, 2, 0, minusNil, -inf), nt.Exact)
 		nt.Agree(c, "ArgSort", ga.ArgSort(x, 0), nt.Vector[int64](7, 1, 5, 3, 0, 6, 2, 4), nt.Exact)
 		nt.Agree(c, "ArgSortDescending", ga.ArgSortDescending(x, 0), nt.Vector[int64](2, 4, 6, 0, 3, 1, 5, 7), nt.Exact)
+	})
+}
+
+func TestSortingInPlaceAndIntoAWindow(t *testing.T) {
+	nt.Each(t, func(c *nt.Case) {
+		for _, n := range []int{1000, 40001} {
+			a := mixed[float32](c, n)
+			x, order := nt.Put(c, a), numpyOrder(c, a, 0, false)
+			out := nt.Put(c, nt.Vector(slices.Repeat([]int64{-1}, n+2)...))
+			c.OK(out.Slice(ga.Range(1, -1)).Set(ga.ArgSort(x, 0)))
+			nt.Agree(c, "positions, and their neighbours", out, nt.Vector(slices.Concat([]int64{-1}, order.Data, []int64{-1})...), nt.Exact)
+			c.OK(x.Set(ga.Sort(x, 0)))
+			agreeInBits(c, "x, sorted in place", x, a, order, 0)
+		}
+	})
+}
+
+func TestSortsAreFrugal(t *testing.T) {
+	nt.Each(t, func(c *nt.Case) {
+		const n = 1 << 18
+		x, values, positions := nt.Put(c, mixed[float32](c, n)), nt.Put(c, mixed[float32](c, n)), nt.Put(c, mixed[int64](c, n))
+		for arrays, set := range map[float64]func() error{
+			1.125: func() error { return values.Set(ga.Sort(x, 0)) },
+			2.125: func() error { return positions.Set(ga.ArgSort(x, 0)) },
+		} {
+			if spent := c.Spent(func() { c.OK(set()) }); float64(spent.PooledBytes) > arrays*4*n {
+				c.Errorf("the scratch memory is more than %v times the input: %+v", arrays, spent)
+			}
+		}
+		if spent := c.Spent(func() { c.OK(values.Slice(ga.To(99999)).Set(ga.Sort(x.Slice(ga.From(n-99999)), 0))) }); spent.Compiles != 0 {
+			c.Errorf("a new length was compiled for: %+v", spent)
+		}
+		if spent := c.Spent(func() { c.OK(values.Set(ga.Take(x, ga.ArgSort(x, 0), 0))) }); spent.CopiedBytes != 0 {
+			c.Errorf("a sort's positions were checked: %+v", spent)
+		}
+	})
+}
+
+func TestMistakesNameTheOperation(t *testing.T) {
+	nt.Each(t, func(c *nt.Case) {
+		x := nt.Put(c, nt.Random[float32](c, 0, 1, 3, 4))
+		c.Refused(ga.Sort(x, 2).Err(), ga.ErrIndex, "Sort", "axis 2", "(3, 4)")
+		c.Refused(ga.ArgSortDescending(ga.Sum(x), 0).Err(), ga.ErrIndex, "ArgSortDescending", "axis 0")
+		c.Refused(ga.Median(x, -3).Err(), ga.ErrIndex, "Median", "axis -3")
+		c.Refused(ga.SearchSorted(x, x).Err(), ga.ErrShape, "SearchSorted", "(3, 4)")
+		for _, k := range []int{-1, 5} {
+			values, positions := ga.TopK(x, k, 1)
+			c.Refused(values.Err(), ga.ErrShape, "TopK", fmt.Sprint(k), "(3, 4)")
+			c.Refused(positions.Err(), ga.ErrShape, "TopK", fmt.Sprint(k), "(3, 4)")
+		}
+		for _, q := range []float64{-0.1, 50, nan} {
+			c.Refused(ga.NaNQuantile(x, q).Err(), ga.ErrUnsupported, "NaNQuantile", fmt.Sprint(q))
+		}
+		_, err := ga.Unique(x.Reshape(5))
+		c.Refused(err, ga.ErrShape, "Reshape")
+		_, _, err = ga.UniqueCounts(ga.Iota[int](3))
+		c.Refused(err, ga.ErrUnsupported, "UniqueCounts", "*Device")
 	})
 }

@@ -1,0 +1,74 @@
+package sorting_test
+
+import (
+	"slices"
+	"testing"
+
+	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/backend/opencl"
+	"github.com/gpuarray/gpuarray/internal/handle"
+	nt "github.com/gpuarray/gpuarray/internal/numtest"
+	"github.com/gpuarray/gpuarray/internal/routine/sorting"
+	"github.com/gpuarray/gpuarray/internal/testdev"
+)
+
+func checkWidePositions[T ga.Ordered](c *nt.Case) {
+	a := mixed[T](c, 70001)
+	got := sorting.ArgSortAsIfHuge(handle.Expr[T](nt.Put(c, a).Expr()).Node())
+	nt.Agree(c, "ArgSort", ga.Expr[int64](handle.ExprOf[int64](got)), numpyOrder(c, a, 0, false), nt.Exact)
+}
+
+func TestPositionsOf64Bits(t *testing.T) {
+	nt.Each(t, func(c *nt.Case) {
+		c.Sample("int16", checkWidePositions[int16])
+		c.Sample("float32", checkWidePositions[float32])
+		c.Sample("float64", checkWidePositions[float64])
+	})
+}
+
+func TestARowPast31Bits(t *testing.T) {
+	if !testdev.Huge() {
+		t.Skip("it needs -huge")
+	}
+	const n = 1<<31 + 5
+	nt.Each(t, func(c *nt.Case) {
+		x := ga.Cast[uint8](ga.Less(ga.Iota[int64](n), ga.Const[int64](2)))
+		nt.Agree(c, "the end", ga.Sort(x, 0).Slice(ga.From(n-3)), nt.Vector[uint8](0, 1, 1), nt.Exact)
+		_, positions := ga.TopK(ga.Flip(x), 3, 0)
+		nt.Agree(c, "the top", positions, nt.Vector[int64](n-2, n-1, 0), nt.Exact)
+	})
+}
+
+// modest is a device that admits to only the least that OpenCL's devices have.
+type modest struct {
+	backend.Device
+	backend.Compiler
+}
+
+func (m modest) Info() backend.Info {
+	info := m.Device.Info()
+	info.MaxGroup, info.MaxShared, info.MaxArgumentBytes, info.Float64, info.Storages = 64, 32<<10, 1024, false, nil
+	return info
+}
+
+func TestAModestDevice(t *testing.T) {
+	if !slices.Contains(testdev.Names(), "opencl") {
+		t.Skip("it needs the tag opencl")
+	}
+	t.Parallel()
+	outer := &nt.Case{T: t}
+	driver, err := opencl.OpenBest()
+	outer.OK(err)
+	outer.Dev, err = ga.OpenBackend(modest{driver, driver.(backend.Compiler)})
+	outer.OK(err)
+	t.Cleanup(func() { outer.OK(outer.Dev.Close()) })
+
+	outer.Run("NaNMedian", func(c *nt.Case) {
+		a := nt.Rough[float32](c, 0, 1, 3, 17*64+1)
+		want := nt.NumPy[float32](c, "np.nanmedian(a, 1)", nt.Of(a))
+		nt.Agree(c, "NaNMedian", ga.NaNMedian(nt.Put(c, a), 1), want, nt.Ulps[float32](2))
+	})
+	outer.Sample("float32", checkLengths[float32](100, 17*64, 50000))
+	outer.Sample("int64", checkLengths[int64](100, 9*64, 50000))
+}

@@ -1,0 +1,98 @@
+package sorting
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+// A Tie says where a search puts a value among its equals. It is the routine.
+type Tie bool
+
+// The ties.
+const (
+	Left  Tie = false
+	Right Tie = true
+)
+
+// A core or a thread makes that many searches side by side, so that it waits for their loads together.
+const (
+	searchesOnCPU = 16
+	searchesOnGPU = 4
+)
+
+// Search returns where each of the values belongs in a vector that is in ascending order.
+func Search(name string, sorted, values *graph.Node, tie Tie) *graph.Node {
+	if failed := graph.Failed(sorted, values); failed != nil {
+		return failed
+	}
+	if len(sorted.Shape) != 1 {
+		return graph.Fail(name, errs.New(errs.ErrShape, "only a vector can be searched, not shape %s", layout.Format(sorted.Shape)))
+	}
+	result := graph.Result{Type: dtype.Int64, Shape: values.Shape, Below: sorted.Size() + 1}
+	return graph.NewCall(name, tie, []*graph.Node{sorted, values}, result)[0]
+}
+
+// Key implements [graph.Routine].
+func (tie Tie) Key() string { return fmt.Sprint("search ", bool(tie)) }
+
+// Plan implements [plan.Routine].
+func (tie Tie) Plan(b *plan.Builder) {
+	if b.Args[0].Size() == 0 {
+		b.Fill(b.Output(0), dtype.Scalar{})
+		return
+	}
+	bySize(b.Args[0].Type, planSearch[uint8], planSearch[uint16], planSearch[uint32], planSearch[uint64])(b, tie)
+}
+
+func planSearch[W word](b *plan.Builder, tie Tie) {
+	o, length, count := orderOf[W](b.Args[0].Type, Ascending), b.Args[0].Size(), b.Args[1].Size()
+	right := 0
+	if tie == Right {
+		right = 1
+	}
+	s := plan.Stage{
+		Reads:  []plan.Buffer{words("sorted", b.Packed(0)), words("values", b.Packed(1))},
+		Writes: []plan.Buffer{{Name: "result", Operand: b.Output(0)}},
+	}
+	if b.IsCPU() {
+		const perGroup = 256 * searchesOnCPU
+		s.Grid = backend.Line(routine.CeilDiv(count, perGroup), 1)
+		s.Go = func(group int, args [][]byte) {
+			sorted, values := routine.Elements[W](args, 0, length), routine.Elements[W](args, 1, count)
+			for at := group * perGroup; at < min((group+1)*perGroup, count); at += searchesOnCPU {
+				o.search(routine.Elements[int64](args, 2, count)[at:], sorted, values[at:min(at+searchesOnCPU, count)], uint64(right))
+			}
+		}
+	} else {
+		m := model{Word: dtype.Of[W](), Threads: groupThreads(b), Items: searchesOnGPU}
+		s.Numbers = o.numbers(number("sortedLength", length), number("count", count), number("right", right))
+		s.Grid, s.Text = backend.Line(routine.CeilDiv(count, m.Threads*m.Items), m.Threads), routine.Text(b, sources, "search.tmpl", m)
+	}
+	b.Run(s)
+}
+
+// search is search.tmpl. An element comes before a value if subtracting that, and right, from its key borrows.
+func (o order[W]) search(result []int64, sorted, values []W, right uint64) {
+	var keys, at [searchesOnCPU]uint64
+	for i, v := range values {
+		keys[i] = uint64(o.key(v))
+	}
+	for open := uint64(len(sorted)); open > 0; open /= 2 {
+		step := (open + 1) / 2
+		for i := range values {
+			_, before := bits.Sub64(uint64(o.key(sorted[at[i]+step-1])), keys[i], right)
+			at[i] += step & -before
+		}
+	}
+	for i := range values {
+		result[i] = int64(at[i])
+	}
+}

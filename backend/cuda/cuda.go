@@ -39,7 +39,9 @@ type device struct {
 	concurrentManaged bool
 
 	queues sync.Map // of each open *queue
+	blas   blasHandles
 	belongings
+	fft lazyFFT
 
 	mu     sync.Mutex
 	events []*event // released, for use again

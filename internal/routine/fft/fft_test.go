@@ -13,6 +13,7 @@ import (
 	ga "github.com/gpuarray/gpuarray"
 	nt "github.com/gpuarray/gpuarray/internal/numtest"
 	"github.com/gpuarray/gpuarray/internal/reference"
+	"github.com/gpuarray/gpuarray/internal/testdev"
 )
 
 // A problem is the shape of the data before its forward transform, and the axes.
@@ -202,4 +203,16 @@ func TestMistakesAreNamed(t *testing.T) {
 		_, err := ga.Value(ga.Sum(ga.FFT(ga.Const[complex64](1).Broadcast(math.MaxInt>>6))), c.Dev)
 		c.Refused(err, ga.ErrOutOfMemory, "Value", "FFT of shape")
 	})
+}
+
+func TestALongPrimeKeepsItsAccuracyWithoutFloat64(t *testing.T) {
+	t.Parallel()
+	const n, cycles = 262147, 200001
+	c := &nt.Case{T: t, Dev: testdev.Open(t, "strict:no-float64")}
+	impulse, wave := make([]complex64, n), make([]complex64, n)
+	impulse[cycles] = 1
+	for k := range wave {
+		wave[k] = complex64(cmplx.Rect(1, -2*math.Pi*float64(int64(k)*cycles%n)/n))
+	}
+	agree(c, "an impulse", ga.FFT(nt.Put(c, nt.Vector(impulse...))), nt.Vector(wave...))
 }

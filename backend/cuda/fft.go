@@ -1,0 +1,230 @@
+package cuda
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"sync"
+	"unsafe"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dl"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/lru"
+	"github.com/gpuarray/gpuarray/internal/toolkit"
+)
+
+// maxFFTPlans bounds a device's plans, each of which keeps tables in its memory.
+const maxFFTPlans = 64
+
+// Values of cufftType.
+const (
+	fftC2C    = 0x29
+	fftR2C    = 0x2a
+	fftC2R    = 0x2c
+	fftDouble = 0x40 // added to any of those
+)
+
+// fftKinds has the type of each kind of transform, and the direction, of which a real one has no need.
+var fftKinds = [...]struct{ code, direction int }{
+	backend.ComplexForward: {fftC2C, -1}, backend.ComplexBackward: {fftC2C, 1},
+	backend.RealForward: {code: fftR2C}, backend.RealBackward: {code: fftC2R},
+}
+
+// PlanFFT implements [backend.Fourier].
+func (d *device) PlanFFT(t backend.FFT) (work int, err error) {
+	library, err := d.fourier()
+	if err != nil {
+		return 0, err
+	}
+	err = d.within(func() (err error) {
+		work, err = library.prepare(t)
+		return err
+	})
+	return work, err
+}
+
+// RunFFT implements [backend.Fourier].
+func (d *device) RunFFT(on backend.Queue, t backend.FFT, dst, src, work backend.Arg) error {
+	library, err := d.fourier()
+	if err != nil {
+		return err
+	}
+	address := func(arg backend.Arg) uintptr {
+		if arg.Buffer == nil {
+			return 0
+		}
+		return pointerOf(arg.Buffer) + uintptr(arg.Offset)
+	}
+	q := on.(*queue)
+	return q.behind(func() error { return library.run(q.stream, t, address(dst), address(src), address(work)) })
+}
+
+// lazyFFT is a device's cuFFT, which is large, and so is loaded only for the first transform.
+type lazyFFT struct {
+	once    sync.Once
+	library *cuFFT
+	err     error
+}
+
+func (d *device) fourier() (*cuFFT, error) {
+	f := &d.fft
+	f.once.Do(func() {
+		var versions []int
+		for cuda := min(d.newestToolkit(), 13); cuda >= 12; cuda-- {
+			versions = append(versions, cuda-1) // cuFFT's major version is one behind its toolkit's
+		}
+		var lib dl.Library
+		if lib, f.err = toolkit.Open("cufft", versions...); f.err != nil {
+			return
+		}
+		if f.library, f.err = newCuFFT(lib, func() error { return call(cu.ctxSynchronize) }); f.err == nil {
+			d.onClose(f.library.close)
+		}
+	})
+	return f.library, f.err
+}
+
+// A cuFFT is the library and one device's plans. Its methods expect the context to be bound.
+type cuFFT struct {
+	create, setAutoAllocation, makePlan, setStream, setWorkArea, destroy dl.Proc
+
+	exec map[int]*dl.Proc // by cufftType
+	idle func() error     // waits for the work that may still use a plan
+
+	mu    sync.Mutex // a plan has one stream and one work area, from when they are set until its kernels are queued
+	plans *lru.Cache[fftPlan]
+	key   []byte
+	lost  error // of destroying a plan
+}
+
+type fftPlan struct {
+	handle uintptr
+	work   int
+}
+
+func newCuFFT(lib dl.Library, idle func() error) (*cuFFT, error) {
+	c := &cuFFT{exec: map[int]*dl.Proc{}, idle: idle}
+	c.plans = lru.New(maxFFTPlans, c.drop)
+	procs := map[string]*dl.Proc{
+		"cufftCreate": &c.create, "cufftSetAutoAllocation": &c.setAutoAllocation, "cufftMakePlanMany64": &c.makePlan,
+		"cufftSetStream": &c.setStream, "cufftSetWorkArea": &c.setWorkArea, "cufftDestroy": &c.destroy,
+	}
+	for name, code := range map[string]int{
+		"C2C": fftC2C, "R2C": fftR2C, "C2R": fftC2R, "Z2Z": fftC2C + fftDouble, "D2Z": fftR2C + fftDouble, "Z2D": fftC2R + fftDouble,
+	} {
+		c.exec[code] = new(dl.Proc)
+		procs["cufftExec"+name] = c.exec[code]
+	}
+	return c, lib.Bind(procs)
+}
+
+func (c *cuFFT) prepare(t backend.FFT) (work int, err error) {
+	if t.Outer > 1 && t.Inner > 1 {
+		return 0, errs.New(errs.ErrUnsupported, "cuFFT takes a batch along one axis, not two")
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p, err := c.plan(t)
+	return p.work, err
+}
+
+func (c *cuFFT) run(stream uintptr, t backend.FFT, dst, src, work uintptr) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p, err := c.plan(t)
+	if err == nil {
+		err = callFFT(c.setStream, p.handle, stream)
+	}
+	if err == nil && p.work > 0 {
+		err = callFFT(c.setWorkArea, p.handle, work)
+	}
+	if err != nil {
+		return err
+	}
+	return callFFT(*c.exec[fftType(t)], p.handle, src, dst, uintptr(fftKinds[t.Kind].direction))
+}
+
+func fftType(t backend.FFT) int {
+	if t.Double {
+		return fftKinds[t.Kind].code + fftDouble
+	}
+	return fftKinds[t.Kind].code
+}
+
+// plan finds one, or makes it. One that is made again, after it was dropped, needs the work area that it did before.
+func (c *cuFFT) plan(t backend.FFT) (fftPlan, error) {
+	c.key = c.key[:0]
+	for _, numbers := range [][]int{{fftType(t), t.Outer, t.Inner}, t.Lengths} {
+		for _, n := range numbers {
+			c.key = binary.AppendVarint(c.key, int64(n))
+		}
+	}
+	p, ok := c.plans.Get(c.key)
+	if ok {
+		return p, nil
+	}
+	var handle int32
+	err := callFFT(c.create, uintptr(unsafe.Pointer(&handle)))
+	if err != nil {
+		return p, err
+	}
+	p.handle = uintptr(handle)
+	if p.work, err = c.describe(p.handle, t); err != nil {
+		return p, errors.Join(err, callFFT(c.destroy, p.handle))
+	}
+	c.plans.Put(c.key, p, 1)
+	return p, nil
+}
+
+func (c *cuFFT) describe(handle uintptr, t backend.FFT) (work int, err error) {
+	if err := callFFT(c.setAutoAllocation, handle, 0); err != nil {
+		return 0, err
+	}
+	var lengths [3]int64
+	for i, n := range t.Lengths {
+		lengths[i] = int64(n)
+	}
+	// With no embedding, cuFFT ignores the strides and distances, and takes one packed transform after another.
+	var embedding *[3]int64
+	if t.Inner > 1 {
+		embedding = &lengths
+	}
+	const distance = 1
+	var size uintptr
+	err = callFFT(c.makePlan, handle, uintptr(len(t.Lengths)), uintptr(unsafe.Pointer(&lengths)),
+		uintptr(unsafe.Pointer(embedding)), uintptr(t.Inner), distance, uintptr(unsafe.Pointer(embedding)), uintptr(t.Inner), distance,
+		uintptr(fftType(t)), uintptr(t.Outer*t.Inner), uintptr(unsafe.Pointer(&size)))
+	return int(size), err
+}
+
+func (c *cuFFT) drop(p fftPlan) { c.lost = cmp.Or(c.lost, c.idle(), callFFT(c.destroy, p.handle)) }
+
+func (c *cuFFT) close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.plans.Clear()
+	return c.lost
+}
+
+const fftAllocFailed = 2
+
+// fftResults names the values of cufftResult.
+var fftResults = map[int]string{
+	1: "INVALID_PLAN", fftAllocFailed: "ALLOC_FAILED", 3: "INVALID_TYPE", 4: "INVALID_VALUE", 5: "INTERNAL_ERROR", 6: "EXEC_FAILED",
+	7: "SETUP_FAILED", 8: "INVALID_SIZE", 9: "UNALIGNED_DATA", 11: "INVALID_DEVICE", 13: "NO_WORKSPACE", 14: "NOT_IMPLEMENTED",
+	16: "NOT_SUPPORTED", 17: "MISSING_DEPENDENCY", 18: "NVRTC_FAILURE", 19: "NVJITLINK_FAILURE",
+}
+
+//go:uintptrescapes
+func callFFT(p dl.Proc, args ...uintptr) error {
+	code := int(int32(p.Quick(args...)))
+	if code == 0 {
+		return nil
+	}
+	err := &backend.Error{Call: p.Name, Code: code, Name: "CUFFT_" + cmp.Or(fftResults[code], "ERROR")}
+	if code == fftAllocFailed {
+		err.Kind = backend.ErrOutOfMemory
+	}
+	return err
+}

@@ -1,0 +1,34 @@
+package gpuarray_test
+
+import (
+	"fmt"
+
+	ga "github.com/gpuarray/gpuarray"
+)
+
+func ExampleFFT() {
+	dev, _ := ga.OpenNamed("cpu")
+	defer dev.Close()
+	x, _ := ga.FromSlice(dev, []complex64{1, 2, 3, 4, 1, 1, 1, 1}, ga.Shape{2, 4})
+
+	rows := ga.FFT(x, -1)
+	fmt.Println(ga.ToSlice(ga.Real[float32](rows)))
+	fmt.Println(ga.ToSlice(ga.Real[float32](ga.IFFT(rows, -1))))
+	// Output:
+	// [10 -2 -2 -2 4 0 0 0] <nil>
+	// [1 2 3 4 1 1 1 1] <nil>
+}
+
+// A low-pass filter takes a ripple of 4 Hz off a second's samples.
+func ExampleRFFT() {
+	dev, _ := ga.OpenNamed("cpu")
+	defer dev.Close()
+	const n = 8
+	x, _ := ga.FromSlice(dev, []float32{5, 2, 3, 0, 3, 2, 5, 4}, ga.Shape{n})
+
+	low := ga.Less(ga.RFFTFreq[float32](n, 1.0/n), ga.Const[float32](4))
+	smooth, err := ga.ToSlice(ga.IRFFT[float32](ga.Where(low, ga.RFFT[complex64](x), ga.Const[complex64](0)), n))
+	fmt.Printf("%.1f %v\n", smooth, err)
+	// Output:
+	// [4.0 3.0 2.0 1.0 2.0 3.0 4.0 5.0] <nil>
+}

@@ -12,7 +12,7 @@ import (
 
 const (
 	// cpuTile is the most elements of a row, or columns, that are taken at once.
-	cpuTile = maxTurns * maxTurns
+	cpuTile = 1024
 	// groupWork is about how many elements make a group: enough to hide the cost of handing it out.
 	groupWork = 1 << 16
 )

@@ -36,15 +36,21 @@ func nativeRows[T dtype.Native](p *pass) (backend.Func, int) {
 // A line scans up to cpuTile elements that follow a total. dst is as long as src, and may be src.
 type line[T dtype.Native] func(dst, src []T, before T)
 
+// sums adds in three tiers, so that no chain of rounding is long.
 func sums[T dtype.Native](dst, src []T, before T) {
-	for len(src) > 0 {
-		n, total := min(len(src), maxTurns), src[0]
-		dst[0] = before + total
-		for i := 1; i < n; i++ {
-			total += src[i]
-			dst[i] = before + total
+	var nothing T
+	nothing = -nothing // only -0 leaves every float as it is
+	far, near := nothing, nothing
+	for turn := 1; len(src) > 0; turn++ {
+		n, base, total := min(len(src), 2*batch), before+(far+near), nothing
+		part := dst[:n]
+		for i, v := range src[:n] {
+			total += v
+			part[i] = base + total
 		}
-		dst, src, before = dst[n:], src[n:], before+total
+		if dst, src, near = dst[n:], src[n:], near+total; turn%batch == 0 {
+			far, near = far+near, nothing
+		}
 	}
 }
 

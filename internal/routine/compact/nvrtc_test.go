@@ -1,0 +1,21 @@
+//go:build nvrtc
+
+package compact_test
+
+import (
+	"testing"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/routine/compact"
+	rt "github.com/gpuarray/gpuarray/internal/routine/routinetest"
+)
+
+func TestSelectionsCompileAsCUDA(t *testing.T) {
+	const n = 1 << 33
+	marks := compact.Mark("mark", rt.Window(dtype.Bool, n))
+	marks.Count = n / 2
+	rt.CompileAsCUDA(t, marks.Positions("positions"))
+	for elem := range dtype.Type(dtype.Count) {
+		rt.CompileAsCUDA(t, marks.Select("select", rt.Window(elem, n), 0))
+	}
+}

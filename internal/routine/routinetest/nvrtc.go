@@ -1,0 +1,52 @@
+//go:build nvrtc
+
+package routinetest
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/gpucode"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/kernelbench"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/nvrtc"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// A store stands for memory that no test touches.
+type store struct{ _ byte }
+
+func (*store) Device() graph.Device { return nil }
+func (*store) Aligned() bool        { return true }
+
+// Window returns an array that can only be planned for.
+func Window(t dtype.Type, shape ...int) *graph.Node {
+	return graph.NewWindow(new(store), t, layout.Packed(shape))
+}
+
+var (
+	hopper   = backend.Info{Language: backend.CUDA, GPU: true, Units: 132, MaxGroup: 1024, MaxShared: 48 << 10, MaxArgumentBytes: 4096}
+	compiled sync.Map
+)
+
+// CompileAsCUDA plans x for an H200, and has NVRTC build each of the routines' own kernels that it has not built yet.
+func CompileAsCUDA(t *testing.T, x *graph.Node) {
+	t.Helper()
+	if x.Err != nil {
+		t.Fatal(x.Err)
+	}
+	var request plan.Request
+	if err := request.Read([]plan.Assignment{{Dst: Window(x.Type, x.Shape...), Src: x}}); err != nil {
+		t.Fatal(err)
+	}
+	compiler, target := kernelbench.Must(nvrtc.Find(90, 99000))(t), gpucode.NewTarget(hopper, false)
+	for _, k := range kernelbench.Must(plan.Build(&request, target, plan.Device{Info: hopper}))(t).Kernels {
+		source := kernelbench.Must(target.Generate(k))(t).Source
+		if _, known := compiled.LoadOrStore(source, nil); k.Stage != nil && !known {
+			kernelbench.Must(compiler.Compile(source))(t)
+		}
+	}
+}

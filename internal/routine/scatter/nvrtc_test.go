@@ -1,0 +1,30 @@
+//go:build nvrtc
+
+package scatter_test
+
+import (
+	"testing"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	rt "github.com/gpuarray/gpuarray/internal/routine/routinetest"
+	"github.com/gpuarray/gpuarray/internal/routine/scatter"
+)
+
+func TestScattersCompileAsCUDA(t *testing.T) {
+	for _, elem := range []dtype.Type{dtype.Int8, dtype.Int32, dtype.Int64, dtype.Uint64, dtype.Float16, dtype.Float64, dtype.Complex64, dtype.Complex128} {
+		t.Run(elem.String(), func(t *testing.T) {
+			t.Parallel()
+			for _, size := range []struct{ length, given int }{{100, 1}, {100000, 2}, {100, 1 << 33}} {
+				x, ix := rt.Window(elem, size.length, 3), rt.Window(dtype.Int32, size.given)
+				for _, mode := range []scatter.Mode{scatter.Set, scatter.Add} {
+					rt.CompileAsCUDA(t, scatter.At("scatter", mode, x, ix, rt.Window(elem, size.given, 3), 0))
+				}
+			}
+			if !elem.IsComplex() {
+				keys := rt.Window(elem, 1e8)
+				rt.CompileAsCUDA(t, scatter.Histogram("histogram", keys, nil, scatter.Binning{Bins: 256, Hi: 1}))
+				rt.CompileAsCUDA(t, scatter.Histogram("histogram", keys, keys, scatter.Binning{Bins: 20000, Hi: 1}))
+			}
+		})
+	}
+}

@@ -21,6 +21,7 @@ type queue struct {
 	dev    *device
 	stream uintptr
 	relay  relay
+	blas   uintptr // its cuBLAS handle, once it has needed one
 	belongings
 }
 

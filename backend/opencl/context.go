@@ -1,7 +1,9 @@
 package opencl
 
 import (
+	"errors"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/gpuarray/gpuarray/internal/sigguard"
@@ -15,6 +17,8 @@ type sharedContext struct {
 	mu     sync.Mutex
 	users  int
 	handle uintptr
+
+	usesBLAS atomic.Bool
 }
 
 func (c *sharedContext) retain(platform, id uintptr) (_ uintptr, err error) {
@@ -39,5 +43,9 @@ func (c *sharedContext) release() error {
 	if c.users--; c.users > 0 {
 		return nil
 	}
-	return call(cl.releaseContext, c.handle)
+	var err error
+	if c.usesBLAS.Swap(false) {
+		err = forgetBLASPrograms()
+	}
+	return errors.Join(err, call(cl.releaseContext, c.handle))
 }

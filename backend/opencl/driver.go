@@ -15,8 +15,8 @@ import (
 var cl struct {
 	getPlatformIDs, getDeviceIDs, getDeviceInfo, createContext, releaseContext dl.Proc
 
-	createBuffer, createSubBuffer, getMemObjectInfo, releaseMemObject       dl.Proc
-	migrate, mapBuffer, unmapMemObject, writeBuffer, readBuffer, fillBuffer dl.Proc
+	createBuffer, createSubBuffer, getMemObjectInfo, releaseMemObject, copyBuffer dl.Proc
+	migrate, mapBuffer, unmapMemObject, writeBuffer, readBuffer, fillBuffer       dl.Proc
 
 	createQueue, releaseQueue, flush, finish, marker, barrier dl.Proc
 	getEventInfo, waitForEvents, releaseEvent                 dl.Proc
@@ -52,7 +52,7 @@ var load = sync.OnceValue(func() error {
 		"clGetMemObjectInfo": &cl.getMemObjectInfo, "clReleaseMemObject": &cl.releaseMemObject,
 		"clEnqueueMigrateMemObjects": &cl.migrate, "clEnqueueMapBuffer": &cl.mapBuffer,
 		"clEnqueueUnmapMemObject": &cl.unmapMemObject, "clEnqueueWriteBuffer": &cl.writeBuffer,
-		"clEnqueueReadBuffer": &cl.readBuffer, "clEnqueueFillBuffer": &cl.fillBuffer,
+		"clEnqueueReadBuffer": &cl.readBuffer, "clEnqueueFillBuffer": &cl.fillBuffer, "clEnqueueCopyBuffer": &cl.copyBuffer,
 
 		"clCreateCommandQueue": &cl.createQueue, "clReleaseCommandQueue": &cl.releaseQueue,
 		"clFlush": &cl.flush, "clFinish": &cl.finish,

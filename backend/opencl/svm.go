@@ -15,12 +15,13 @@ const memFineGrain = 1 << 10
 type svm struct {
 	dev     *device
 	address uintptr
+	size    int
 	fine    bool
 	maps    sharedMap
 }
 
 func (d *device) AllocIn(_ backend.Storage, size int, _ bool) (backend.HostBuffer, error) {
-	s := &svm{dev: d, fine: d.info.FineSVM}
+	s := &svm{dev: d, size: size, fine: d.info.FineSVM}
 	flags := uintptr(memReadWrite)
 	if s.fine {
 		flags |= memFineGrain

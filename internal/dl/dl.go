@@ -69,6 +69,12 @@ func (p Proc) Quick(args ...uintptr) uintptr {
 	return result
 }
 
+// Func returns p, which is not Missing, as a Go function of type F. Unlike Call, that can pass floats and structs.
+func Func[F any](p Proc) (f F) {
+	register(&f, p.address)
+	return f
+}
+
 // CString returns s as C wants it.
 func CString(s string) *byte { return &append([]byte(s), 0)[0] }
 

@@ -14,3 +14,5 @@ func load(name string) (uintptr, error) {
 func lookup(uintptr, string) uintptr { return 0 }
 
 func call(uintptr, []uintptr) uintptr { return 0 }
+
+func register[F any](*F, uintptr) {}

@@ -17,3 +17,5 @@ func call(address uintptr, args []uintptr) uintptr {
 	result, _, _ := purego.SyscallN(address, args...)
 	return result
 }
+
+func register[F any](f *F, address uintptr) { purego.RegisterFunc(f, address) }

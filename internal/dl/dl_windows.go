@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/ebitengine/purego"
 	"golang.org/x/sys/windows"
 )
 
@@ -32,3 +33,5 @@ func call(address uintptr, args []uintptr) uintptr {
 	result, _, _ := syscall.SyscallN(address, args...)
 	return result
 }
+
+func register[F any](f *F, address uintptr) { purego.RegisterFunc(f, address) }

@@ -1,0 +1,162 @@
+package cuda
+
+import (
+	"errors"
+	"math"
+	"sync"
+	"unsafe"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dl"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/toolkit"
+)
+
+const (
+	blasAllocFailed = 3
+	// exactReductions is the default math mode, which has no TF32, but with partial sums of halves kept in float32.
+	exactReductions  = 16
+	defaultAlgorithm = math.MaxUint32 // -1 as an int
+	compute32        = 68
+	compute64        = 70
+)
+
+// A blasType is an element type as cuBLAS knows it.
+type blasType struct {
+	data, compute uintptr
+	one           *dtype.Scalar
+}
+
+var (
+	blasZero, one32, one64 = dtype.Scalar{}, dtype.ScalarOf(complex64(1)), dtype.ScalarOf(complex128(1))
+
+	blasTypes = map[string]blasType{
+		"float32": {0, compute32, &one32}, "complex64": {4, compute32, &one32},
+		"float64": {1, compute64, &one64}, "complex128": {5, compute64, &one64},
+		"Float16": {2, compute32, &one32}, "BFloat16": {14, compute32, &one32},
+	}
+)
+
+// cublas holds the library's functions.
+type cublas struct {
+	create, destroy, setStream, setMathMode, statusName, gemm, gemmBatched dl.Proc
+}
+
+func (l *cublas) bind(lib dl.Library) error {
+	return lib.Bind(map[string]*dl.Proc{
+		"cublasCreate_v2": &l.create, "cublasDestroy_v2": &l.destroy, "cublasSetStream_v2": &l.setStream,
+		"cublasSetMathMode": &l.setMathMode, "cublasGetStatusName": &l.statusName,
+		"cublasGemmEx": &l.gemm, "cublasGemmStridedBatchedEx": &l.gemmBatched,
+	})
+}
+
+//go:uintptrescapes
+func (l *cublas) call(p dl.Proc, args ...uintptr) error {
+	code := int32(p.Call(args...))
+	if code == 0 {
+		return nil
+	}
+	err := &backend.Error{Call: p.Name, Code: int(code), Name: dl.StaticString(l.statusName.Call(uintptr(code)))}
+	if code == blasAllocFailed {
+		err.Kind = backend.ErrOutOfMemory
+	}
+	return err
+}
+
+// multiply asks for cᵀ = bᵀ·aᵀ, because cuBLAS stores columns: to it, each matrix is its transpose.
+func (l *cublas) multiply(handle uintptr, p backend.Product, a, b, c uintptr) error {
+	operation := func(f backend.Factor) uintptr {
+		if f.Transposed {
+			return 1
+		}
+		return 0
+	}
+	t, m, n, k := blasTypes[p.Type], uintptr(p.M), uintptr(p.N), uintptr(p.K)
+	if p.Count == 1 {
+		return l.call(l.gemm, handle, operation(p.B), operation(p.A), n, m, k, uintptr(unsafe.Pointer(t.one)),
+			b, t.data, uintptr(p.B.Pitch), a, t.data, uintptr(p.A.Pitch),
+			uintptr(unsafe.Pointer(&blasZero)), c, t.data, n, t.compute, defaultAlgorithm)
+	}
+	return l.call(l.gemmBatched, handle, operation(p.B), operation(p.A), n, m, k, uintptr(unsafe.Pointer(t.one)),
+		b, t.data, uintptr(p.B.Pitch), uintptr(p.B.Stride), a, t.data, uintptr(p.A.Pitch), uintptr(p.A.Stride),
+		uintptr(unsafe.Pointer(&blasZero)), c, t.data, n, m*n, uintptr(p.Count), t.compute, defaultAlgorithm)
+}
+
+// blasHandles gives each queue a handle of its own, since results repeat only while streams share no workspace.
+// Destroying one waits for the whole GPU, so those of closed queues are kept for others.
+type blasHandles struct {
+	cublas
+	once   sync.Once
+	usable bool
+
+	mu   sync.Mutex
+	idle []uintptr
+}
+
+// take expects the context to be bound.
+func (h *blasHandles) take(d *device, stream uintptr) (handle uintptr, err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if last := len(h.idle) - 1; last >= 0 {
+		handle, h.idle = h.idle[last], h.idle[:last]
+	} else {
+		if err := h.call(h.create, uintptr(unsafe.Pointer(&handle))); err != nil {
+			return 0, err
+		}
+		d.onClose(func() error { return h.call(h.destroy, handle) })
+	}
+	if err := errors.Join(h.call(h.setMathMode, handle, exactReductions), h.call(h.setStream, handle, stream)); err != nil {
+		return 0, err
+	}
+	return handle, nil
+}
+
+// giveBack takes the handle off its stream, which is about to be destroyed.
+func (h *blasHandles) giveBack(handle uintptr) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.idle = append(h.idle, handle)
+	return h.call(h.setStream, handle, 0)
+}
+
+// startBLAS goes as far as making a handle, which is when a library that does not suit the driver says so.
+func (d *device) startBLAS() {
+	var versions []int
+	for version := min(d.newestToolkit(), 13); version >= 12; version-- {
+		versions = append(versions, version)
+	}
+	lib, err := toolkit.Open("cublas", versions...)
+	d.blas.usable = err == nil && d.blas.bind(lib) == nil && nil == d.within(func() error {
+		handle, err := d.blas.take(d, 0)
+		if err != nil {
+			return err
+		}
+		return d.blas.giveBack(handle)
+	})
+}
+
+// Multiplies implements [backend.Multiplier].
+func (d *device) Multiplies(p backend.Product) bool {
+	const ampere = 8
+	if _, ok := blasTypes[p.Type]; !ok || p.Type == "BFloat16" && d.attribute(attrMajor) < ampere ||
+		max(p.Count, p.M, p.N, p.K, p.A.Pitch, p.B.Pitch) > math.MaxInt32 {
+		return false
+	}
+	d.blas.once.Do(d.startBLAS)
+	return d.blas.usable
+}
+
+// Multiply implements [backend.Multiplier].
+func (d *device) Multiply(on backend.Queue, p backend.Product, a, b, c backend.Arg) error {
+	q := on.(*queue)
+	address := func(arg backend.Arg) uintptr { return pointerOf(arg.Buffer) + uintptr(arg.Offset) }
+	return q.behind(func() (err error) {
+		if q.blas == 0 {
+			if q.blas, err = d.blas.take(d, q.stream); err != nil {
+				return err
+			}
+			q.onClose(func() error { return d.blas.giveBack(q.blas) })
+		}
+		return d.blas.multiply(q.blas, p, address(a), address(b), address(c))
+	})
+}

@@ -17,6 +17,8 @@ func addFloat64(dst, a, b []byte)
 func subFloat64(dst, a, b []byte)
 func mulFloat64(dst, a, b []byte)
 func divFloat64(dst, a, b []byte)
+func widenFloat16(dst, a []byte)
+func widenBFloat16(dst, a []byte)
 
 const vectorStep = 64
 
@@ -39,6 +41,26 @@ func vectorize(t *table) {
 			if n < len(dst) {
 				plain(dst[n:], a[n:], b[n:], nil)
 			}
+		}
+	}
+}
+
+// vectorizeWidening does the same for the cast of a half to float32. Every processor with AVX2 has F16C.
+func vectorizeWidening(t *table) {
+	if !cpu.X86.HasAVX2 {
+		return
+	}
+	vector, plain := widenFloat16, t.casts[dtype.Float32].Loop
+	if t.elem == dtype.BFloat16 {
+		vector = widenBFloat16
+	}
+	t.casts[dtype.Float32].Loop = func(dst, a, _, _ []byte) {
+		n := len(dst) &^ (vectorStep - 1)
+		if n > 0 {
+			vector(dst[:n], a[:n/2])
+		}
+		if n < len(dst) {
+			plain(dst[n:], a[n/2:], nil, nil)
 		}
 	}
 }

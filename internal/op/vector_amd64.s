@@ -38,3 +38,27 @@ BINARY(·addFloat64, VADDPD)
 BINARY(·subFloat64, VSUBPD)
 BINARY(·mulFloat64, VMULPD)
 BINARY(·divFloat64, VDIVPD)
+
+#define FROM_FLOAT16(AT, Y) VCVTPH2PS AT, Y
+#define FROM_BFLOAT16(AT, Y) VPMOVZXWD AT, Y; VPSLLD $16, Y, Y
+
+#define WIDEN(NAME, FROM) \
+TEXT NAME(SB), NOSPLIT, $0-48 \
+	MOVQ dst_base+0(FP), DI   \
+	MOVQ dst_len+8(FP), CX    \
+	MOVQ a_base+24(FP), SI    \
+again:                        \
+	PREFETCHT0 2048(SI)       \
+	FROM((SI), Y0)            \
+	FROM(16(SI), Y1)          \
+	VMOVUPS    Y0, (DI)       \
+	VMOVUPS    Y1, 32(DI)     \
+	ADDQ       $32, SI        \
+	ADDQ       $64, DI        \
+	SUBQ       $64, CX        \
+	JGT        again          \
+	VZEROUPPER                \
+	RET
+
+WIDEN(·widenFloat16, FROM_FLOAT16)
+WIDEN(·widenBFloat16, FROM_BFLOAT16)

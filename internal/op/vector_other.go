@@ -3,3 +3,5 @@
 package op
 
 func vectorize(*table) {}
+
+func vectorizeWidening(*table) {}

@@ -3,6 +3,7 @@ package gpuarray
 import (
 	"context"
 
+	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/engine"
 	"github.com/gpuarray/gpuarray/internal/errs"
 )
@@ -44,6 +45,13 @@ func (d *Device) Why() string {
 		return ""
 	}
 	return core.Why()
+}
+
+// IsGPU reports whether the device is a real GPU, for a program that sizes its work to suit. The CPU is not one,
+// whether as cpu, as strict or through OpenCL.
+func (d *Device) IsGPU() bool {
+	core, err := d.core()
+	return err == nil && core.Info().GPU && core.Info().Language != backend.Go
 }
 
 // Stats are a device's counters.

@@ -12,6 +12,7 @@ import (
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/examples/internal/example"
+	"github.com/gpuarray/gpuarray/examples/internal/imagefile"
 )
 
 func main() {
@@ -42,7 +43,7 @@ func run(dev *ga.Device, log io.Writer, in, out string) error {
 		}
 		took[i] = time.Since(start).Round(10 * time.Microsecond)
 	}
-	if err := save(out, edges); err != nil {
+	if err := imagefile.Write(out, edges); err != nil {
 		return err
 	}
 	fmt.Fprintf(log, "wrote %s: %d×%d pixels in %v, copies included (%v the first time)\n",
@@ -59,7 +60,7 @@ func findEdges(dev *ga.Device, p picture) (*image.Gray, error) {
 	defer pixels.Close()
 
 	// Windows and expressions only describe: nothing is copied or computed yet.
-	rgba := upright(pixels.View(), p.orientation)
+	rgba := imagefile.Upright(pixels.View(), p.orientation)
 	channel := func(c int) ga.Expr[float32] { return ga.Cast[float32](rgba.Slice(ga.Whole(), ga.Whole(), ga.At(c))) }
 	brightness := ga.Add(ga.Add(ga.Scale(0.299, channel(0)), ga.Scale(0.587, channel(1))), ga.Scale(0.114, channel(2)))
 
@@ -88,21 +89,4 @@ func findEdges(dev *ga.Device, p picture) (*image.Gray, error) {
 	size := ga.Sqrt(ga.Add(ga.Square(dx), ga.Square(dy)))
 	pix, err := ga.ToSlice(ga.Cast[uint8](ga.Scale(0.5, size))) // a cast saturates
 	return &image.Gray{Pix: pix, Stride: width, Rect: image.Rect(0, 0, width, height)}, err
-}
-
-// upright turns pixels as an Exif orientation says.
-func upright(v ga.View[uint8], orientation int) ga.View[uint8] {
-	if orientation >= 5 {
-		v = v.Transpose(1, 0, 2)
-	}
-	backwards := ga.Whole().Step(-1)
-	switch orientation {
-	case 2, 6:
-		return v.Slice(ga.Whole(), backwards)
-	case 3, 7:
-		return v.Slice(backwards, backwards)
-	case 4, 8:
-		return v.Slice(backwards)
-	}
-	return v
 }

@@ -24,8 +24,9 @@ const (
 // lanes returns how many points a thread handles at a time. It does not depend on alignment, so that where
 // an array lies never changes the order of a fold.
 func lanes(k *plan.Kernel) int {
-	if k.Fold == nil && longCode < len(k.Code) && len(k.Code) <= 2*longCode && len(k.Inputs)+len(k.Outputs) <= fewBuffers {
-		return 2 * vectorLanes(k) // more bytes in flight while other warps compute
+	computes := longCode < len(k.Code) || draws(k)
+	if k.Fold == nil && computes && len(k.Code) <= 2*longCode && len(k.Inputs)+len(k.Outputs) <= fewBuffers {
+		return 2 * vectorLanes(k) // more bytes in flight while other warps compute, and more use of a thread's constants
 	}
 	return vectorLanes(k)
 }

@@ -8,37 +8,36 @@ import (
 // declareRandom enters the operations that draw the number at position a of the stream with seed b and ID c. "Below"
 // takes a span d too. All operands but the position must be constants.
 func declareRandom(all *[dtype.Count]*table) {
-	declareDraw(all, "Uniform", 2, func(s philox.Stream, n uint64, _ float32) [4]float32 {
-		a, b, c, d := s.Block(n)
-		return [4]float32{philox.Uniform32(a), philox.Uniform32(b), philox.Uniform32(c), philox.Uniform32(d)}
+	declareDraw(all, "Uniform", 2, func(d []float32, s philox.Stream, n uint64, _ float32) { s.FillUniform(d, n) })
+	declareDraw(all, "Normal", 2, func(d []float32, s philox.Stream, n uint64, _ float32) { s.FillNormal(d, n) })
+	declareDraw(all, "Uniform", 1, func(d []float64, s philox.Stream, n uint64, _ float64) {
+		for ; len(d) >= 2; d, n = d[2:], n+1 {
+			a, b := s.Halves(n)
+			d[0], d[1] = philox.Uniform64(a), philox.Uniform64(b)
+		}
 	})
-	declareDraw(all, "Uniform", 1, func(s philox.Stream, n uint64, _ float64) [4]float64 {
-		a, b := s.Halves(n)
-		return [4]float64{philox.Uniform64(a), philox.Uniform64(b)}
+	declareDraw(all, "Normal", 1, func(d []float64, s philox.Stream, n uint64, _ float64) {
+		for ; len(d) >= 2; d, n = d[2:], n+1 {
+			d[0], d[1] = philox.Normal64(s.Halves(n))
+		}
 	})
-	declareDraw(all, "Normal", 2, func(s philox.Stream, n uint64, _ float32) (v [4]float32) {
-		a, b, c, d := s.Block(n)
-		v[0], v[1] = philox.Normal32(a, b)
-		v[2], v[3] = philox.Normal32(c, d)
-		return v
+	declareDraw(all, "Below", 1, func(d []uint32, s philox.Stream, n uint64, span uint32) {
+		for ; len(d) >= 2; d, n = d[2:], n+1 {
+			a, b := s.Halves(n)
+			d[0], d[1] = philox.Below32(a, span), philox.Below32(b, span)
+		}
 	})
-	declareDraw(all, "Normal", 1, func(s philox.Stream, n uint64, _ float64) (v [4]float64) {
-		v[0], v[1] = philox.Normal64(s.Halves(n))
-		return v
-	})
-	declareDraw(all, "Below", 1, func(s philox.Stream, n uint64, span uint32) [4]uint32 {
-		a, b := s.Halves(n)
-		return [4]uint32{philox.Below32(a, span), philox.Below32(b, span)}
-	})
-	declareDraw(all, "Below", 0, func(s philox.Stream, n uint64, span uint64) [4]uint64 {
-		a, b := s.Halves(n)
-		return [4]uint64{philox.Below64(a, b, span)}
+	declareDraw(all, "Below", 0, func(d []uint64, s philox.Stream, n uint64, span uint64) {
+		for i := range d {
+			a, b := s.Halves(n + uint64(i))
+			d[i] = philox.Below64(a, b, span)
+		}
 	})
 }
 
-// declareDraw enters one way to draw, in which block n gives 2^shift numbers.
-func declareDraw[T dtype.Real](all *[dtype.Count]*table, name string, shift uint, block func(s philox.Stream, n uint64, span T) [4]T) {
-	t := all[dtype.Of[T]()]
+// declareDraw enters one way to draw, in which a block gives 2^shift numbers. fill draws whole blocks, from block n on.
+func declareDraw[T dtype.Real](all *[dtype.Count]*table, name string, shift uint, fill func(d []T, s philox.Stream, n uint64, span T)) {
+	t, each := all[dtype.Of[T]()], 1<<shift
 	c, in := "Random"+name+"_$T(b, c, a)", []dtype.Type{dtype.Int64, dtype.Uint64, dtype.Uint64}
 	if t.elem.IsInteger() {
 		c, in = "Random"+name+"_$T(b, c, a, d)", append(in, t.elem)
@@ -50,12 +49,31 @@ func declareDraw[T dtype.Real](all *[dtype.Count]*table, name string, shift uint
 		if len(operands) > 3 {
 			span = dtype.Slice[T](operands[3])[0]
 		}
-		for i := 0; i < len(d); {
-			n := positions[i] >> (shift & 3)
-			numbers := block(s, n, span)
-			for ; i < len(d) && positions[i]>>(shift&3) == n; i++ {
-				d[i] = numbers[(positions[i]-n<<(shift&3))&3]
+		var block []T // for positions that do not make up a whole one
+		for len(d) > 0 {
+			n := positions[0] >> shift
+			done := countFrom(n<<shift, positions) &^ (each - 1)
+			if done > 0 {
+				fill(d[:done], s, n, span)
+			} else {
+				if block == nil {
+					block = make([]T, each)
+				}
+				for fill(block, s, n, span); done < len(d) && positions[done]>>shift == n; done++ {
+					d[done] = block[positions[done]-n<<shift]
+				}
 			}
+			d, positions = d[done:], positions[done:]
 		}
 	}
+}
+
+// countFrom returns how many positions, at the start, count up from first.
+func countFrom(first uint64, positions []uint64) int {
+	for i, at := range positions {
+		if at != first+uint64(i) {
+			return i
+		}
+	}
+	return len(positions)
 }

@@ -40,6 +40,15 @@ func (s Stream) Halves(n uint64) (first, second uint64) {
 	return uint64(b)<<32 | uint64(a), uint64(d)<<32 | uint64(c)
 }
 
+// Word32 returns word i of the stream.
+func (s Stream) Word32(i uint64) uint32 { return uint32(s.Word64(i>>1) >> (i & 1 * 32)) }
+
+// Word64 returns words 2i and 2i+1 of the stream.
+func (s Stream) Word64(i uint64) uint64 {
+	first, second := s.Halves(i >> 1)
+	return [2]uint64{first, second}[i&1]
+}
+
 // Uniform32 turns a word into a multiple of 2^-24 in [0, 1).
 func Uniform32(word uint32) float32 { return float32(float32(word>>8) * 0x1p-24) }
 

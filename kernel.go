@@ -24,6 +24,9 @@ type Kernel[Args any] struct {
 //	a number or a bool    for the same type; in OpenCL, a bool is a uchar
 //	nothing               for OpenCL's __local pointers: see [GridSpec.Shared]
 //
+// A [Float16] is OpenCL's half or CUDA's __half, a [BFloat16] is CUDA's __nv_bfloat16, and either may be an unsigned
+// short. A complex64 is a float2, and a complex128 a double2, whose alignment the launch sees to.
+//
 // A void* takes any T. A mismatch gives [ErrSignature], and names the field.
 func NewKernel[Args any](m *Module, name string) (*Kernel[Args], error) {
 	module, err := m.core(name)

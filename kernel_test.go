@@ -174,6 +174,49 @@ func TestSignaturesAreChecked(t *testing.T) {
 	})
 }
 
+func TestHalvesReachAKernel(t *testing.T) {
+	type args[A ga.Element] struct {
+		Out ga.Tile[float32]
+		A   ga.View[A]
+		B   ga.View[ga.BFloat16]
+		K   ga.BFloat16
+	}
+	eachCompiler(t, func(t *testing.T, dev *ga.Device, mod *ga.Module) {
+		x := vectorOf[float32](t, dev, 9, 0.5, -3)
+		a, b := must(ga.Eval(ga.Cast[ga.Float16](x)))(t), must(ga.Eval(ga.Cast[ga.BFloat16](x)))(t)
+		add := must(ga.NewKernel[args[ga.Float16]](mod, "add_halves"))(t)
+		check(t, add.Launch(ga.Grid(2).Group(2), args[ga.Float16]{x.Tile(), a.Slice(ga.From(1)).View(), b.View(), ga.Of[ga.BFloat16](100)}))
+		holds(t, "the sums", x, 109.5, 97.5, -3)
+
+		const declared = "parameter 2 is a pointer to const Float16"
+		refused(t, signatureOf[args[ga.BFloat16]](mod, "add_halves"), ga.ErrSignature, "NewKernel", declared)
+		refused(t, signatureOf[args[uint16]](mod, "add_halves"), ga.ErrSignature, "NewKernel", declared)
+	})
+}
+
+func TestComplexNumbersReachAKernelAligned(t *testing.T) {
+	type args[In ga.Element] struct {
+		Out ga.Tile[complex128]
+		In  ga.View[In]
+		A   complex64
+		B   complex128
+	}
+	eachCompiler(t, func(t *testing.T, dev *ga.Device, mod *ga.Module) {
+		host := &struct { // each array is only as aligned as its parts
+			_   float64
+			out [2]complex128
+			_   float32
+			in  [2]complex64
+			_   [16]byte
+		}{in: [2]complex64{1 + 2i, 3 + 4i}}
+		out, in := must(ga.Wrap(dev, host.out[:], ga.Shape{2}))(t), must(ga.Wrap(dev, host.in[:], ga.Shape{2}))(t)
+		add := must(ga.NewKernel[args[complex64]](mod, "add_pairs"))(t)
+		check(t, add.Launch(ga.Grid(2).Group(2), args[complex64]{out.Tile(), in.View(), 10 + 20i, 100 + 200i}))
+		holds(t, "the sums", out, 111+222i, 113+224i)
+		refused(t, signatureOf[args[float64]](mod, "add_pairs"), ga.ErrSignature, "NewKernel", "a pointer to const complex64")
+	})
+}
+
 func TestScalarsOfEverySizeArrive(t *testing.T) {
 	type args struct {
 		Out ga.Tile[float64]

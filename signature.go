@@ -88,7 +88,8 @@ func fieldOf(declared reflect.StructField) (f field, ok bool) {
 }
 
 func (f field) fits(p backend.Parameter, language backend.Language) bool {
-	sameType := p.Type == f.elem.String() || language == backend.OpenCL && f.elem == dtype.Bool && p.Type == "uint8"
+	sameType := p.Type == f.elem.String() || f.elem.IsHalf() && p.Type == "uint16" ||
+		language == backend.OpenCL && f.elem == dtype.Bool && p.Type == "uint8"
 	switch {
 	case p.Kind == backend.Opaque && f.kind == valueField:
 		return p.Size == f.elem.Size()

@@ -41,3 +41,16 @@ __kernel void geometry(__global int *out) {
 }
 
 __kernel void vectors(__global float4 *x) {}
+
+typedef half stored;
+typedef float2 pair;
+
+__kernel void add_halves(__global float *out, __global const stored *a, __global const ushort *b, ushort k) {
+  size_t i = get_global_id(0);
+  out[i] = vload_half(i, a) + as_float((uint)b[i] << 16) + as_float((uint)k << 16);
+}
+
+__kernel void add_pairs(__global double2 *out, __global const pair *in, float2 a, double2 b) {
+  size_t i = get_global_id(0);
+  out[i] = convert_double2(in[i] + a) + b + (double2)((size_t)in % 8, (size_t)out % 16);
+}

@@ -49,3 +49,17 @@ extern "C" __global__ void geometry(int *out) {
 }
 
 extern "C" __global__ void vectors(float4 *x) {}
+
+// NVRTC comes with no headers, so this stands for cuda_fp16.h.
+struct __half { unsigned short bits; };
+
+extern "C" __global__ void add_halves(float *out, const __half *a, const unsigned short *b, unsigned short k) {
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(a[threadIdx.x].bits));
+  out[threadIdx.x] = wide + __uint_as_float(b[threadIdx.x] << 16) + __uint_as_float(k << 16);
+}
+
+extern "C" __global__ void add_pairs(double2 *out, const float2 *in, float2 a, double2 b) {
+  const float2 z = in[threadIdx.x];
+  out[threadIdx.x] = make_double2(z.x + a.x + b.x + (size_t)in % 8, z.y + a.y + b.y + (size_t)out % 16);
+}

@@ -23,11 +23,12 @@ const (
 	qualifierConst = 1 << 0
 )
 
-// numberTypes are OpenCL's names for Go's types.
+// numberTypes are OpenCL's names for Go's types. The last two need float64.
 var numberTypes = []struct{ c, goName string }{
 	{"char", "int8"}, {"short", "int16"}, {"int", "int32"}, {"long", "int64"},
 	{"uchar", "uint8"}, {"ushort", "uint16"}, {"uint", "uint32"}, {"ulong", "uint64"},
-	{"float", "float32"}, {"void", "void"}, {"signed char", "int8"}, {"double", "float64"},
+	{"float", "float32"}, {"void", "void"}, {"signed char", "int8"}, {"half", "Float16"}, {"float2", "complex64"},
+	{"double", "float64"}, {"double2", "complex128"},
 }
 
 // A library is a user's program.
@@ -94,14 +95,18 @@ func (l *library) Find(name string) (backend.Kernel, []backend.Parameter, error)
 func (l *library) resolve(declared string) string {
 	types := numberTypes
 	if !l.dev.info.Float64 {
-		types = types[:len(types)-1]
+		types = types[:len(types)-2]
 	}
 	if i := slices.IndexFunc(types, func(t struct{ c, goName string }) bool { return t.c == declared }); i >= 0 {
 		return types[i].goName
 	}
 	size := "1"
 	for i, t := range types {
-		size += fmt.Sprintf(" + %d * __builtin_types_compatible_p(%s, %s)", i+1, declared, t.c)
+		pointer := ""
+		if t.c == "half" { // which a device need only be able to point to
+			pointer = " *"
+		}
+		size += fmt.Sprintf(" + %d * __builtin_types_compatible_p(%s, %s)", i+1, declared+pointer, t.c+pointer)
 	}
 	probe, err := l.dev.build(fmt.Sprintf(
 		"%s\n\n__kernel __attribute__((reqd_work_group_size(%s, 1, 1))) void gpuarray_type(void) {}\n", l.source, size), l.dev.options)

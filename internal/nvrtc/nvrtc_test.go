@@ -29,6 +29,8 @@ __global__ void none() {}
 namespace inner { __global__ void odd(bool a, Pair b, const volatile unsigned char *c, void *d, float **e, float4 *f) {} }
 template <class T> __global__ void generic(T *x, T y) {}
 template __global__ void generic<long long>(long long *, long long);
+struct __half { unsigned short bits; };
+__global__ void narrow(const __half *a, __half b, float2 *c, double2 d) {}
 __device__ void helper(int) {}
 // no line end`
 
@@ -52,8 +54,9 @@ func TestSignaturesShowTypesAndConstness(t *testing.T) {
 		return backend.Parameter{Kind: backend.Pointer, Type: name, Const: constant}
 	}
 	for kernel, want := range map[string][]backend.Parameter{
-		"plain": {pointer("float32", false), pointer("float32", true), value("float64"), value("uint64")},
-		"none":  nil,
+		"plain":  {pointer("float32", false), pointer("float32", true), value("float64"), value("uint64")},
+		"none":   nil,
+		"narrow": {pointer("Float16", true), value("Float16"), pointer("complex64", false), value("complex128")},
 		"inner::odd": {
 			value("bool"), value(""), pointer("uint8", true), pointer("void", false), pointer("", false), pointer("", false),
 		},
@@ -67,6 +70,19 @@ func TestSignaturesShowTypesAndConstness(t *testing.T) {
 	for _, name := range []string{"missing", "helper", "counts", "generic"} {
 		if _, _, err := c.Signature(program, name); !errors.Is(err, backend.ErrSignature) {
 			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestHalvesMayBeDeclaredInAnyWay(t *testing.T) {
+	for declaration, want := range map[string]string{
+		"class __nv_bfloat16 { short bits; };":          "BFloat16",
+		"typedef struct { short bits; } __nv_bfloat16;": "BFloat16",
+		"typedef unsigned short __nv_bfloat16;":         "uint16",
+	} {
+		_, got, err := find(t).Signature(declaration+"__global__ void k(__nv_bfloat16 *x) {}", "k")
+		if err != nil || len(got) != 1 || got[0].Type != want {
+			t.Errorf("%s: got %v and %v, want a pointer to %s", declaration, got, err, want)
 		}
 	}
 }

@@ -1,10 +1,21 @@
 // This follows a user's source, and spells a kernel's parameters in the mangled name of another: see Signature.
 #line 1 "signature.cu"
-template <class gpuarray_T> struct gpuarray_type { static const unsigned gpuarray_code = 0; };
+// A qualified name finds these only if the source has declared no halves of its own, in whatever way.
+namespace gpuarray_absent { struct __half; struct __nv_bfloat16; }
+using namespace gpuarray_absent;
+template <class, class> struct gpuarray_same { static const unsigned gpuarray_is = 0; };
+template <class gpuarray_T> struct gpuarray_same<gpuarray_T, gpuarray_T> { static const unsigned gpuarray_is = 1; };
+
+template <class gpuarray_T> struct gpuarray_type {
+  static const unsigned gpuarray_code =
+      gpuarray_same<gpuarray_T, ::__half>::gpuarray_is ? 3 : gpuarray_same<gpuarray_T, ::__nv_bfloat16>::gpuarray_is ? 4 : 0;
+};
 #define GPUARRAY_TYPE(T, code) template <> struct gpuarray_type<T> { static const unsigned gpuarray_code = code; };
 #define GPUARRAY_INTEGER(T) GPUARRAY_TYPE(T, ((T)-1 < 0 ? 100 : 200) + 8 * sizeof(T))
 GPUARRAY_TYPE(void, 1)
 GPUARRAY_TYPE(bool, 2)
+GPUARRAY_TYPE(float2, 5)
+GPUARRAY_TYPE(double2, 6)
 GPUARRAY_INTEGER(char)
 GPUARRAY_INTEGER(signed char)
 GPUARRAY_INTEGER(short)

@@ -19,7 +19,8 @@ var mangledCode = regexp.MustCompile(`Lj(\d+)E`)
 //
 // No driver knows their types, and an extern "C" name does not hold them. So the compiler is given a template
 // whose arguments are a code for each, which its mangled name then shows. A code's thousands say whether it is a
-// pointer, and to const; its hundreds, the kind of number; and the rest, its bits.
+// pointer, and to const; its hundreds, the kind of number; and the rest, its bits. Other types have no
+// hundreds, and are simply numbered.
 func (c *Compiler) Signature(source, kernel string) (lowered string, parameters []backend.Parameter, err error) {
 	names, err := c.Lower(source+"\n\n"+signatureSource,
 		"&"+kernel, "&gpuarray_signature<decltype(gpuarray_parameters(&"+kernel+"))>")
@@ -33,7 +34,7 @@ func (c *Compiler) Signature(source, kernel string) (lowered string, parameters 
 			p.Kind = backend.Pointer
 		}
 		if kind := code / 100 % 10; kind == 0 {
-			p.Type = [...]string{"", "void", "bool"}[code%100]
+			p.Type = [...]string{"", "void", "bool", "Float16", "BFloat16", "complex64", "complex128"}[code%100]
 		} else {
 			p.Type = fmt.Sprint([...]string{1: "int", "uint", "float"}[kind], code%100)
 		}

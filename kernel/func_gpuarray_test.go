@@ -30,16 +30,17 @@ var _collatzCode = genv1.Code{Name: "collatzExpr", C: `
 typedef struct { u8 r0; $0 r1; } @results;
 FUNCTION @results @main(Thread *t, $0 v_n) {
   u8 v_steps = 0;
-  $0 v_peak = 0;
+  $0 t1 = {0};
+  $0 v_peak = t1;
   {
     v_peak = v_n;
     for (;;) {
-      if (!(v_n != (($0)1))) break;
+      if (!(!Same_$0(v_n, Number_$0(1)))) break;
       {
-        if (Mod_$0(v_n, ($0)2) == (($0)0)) {
-          v_n = Div_$0(v_n, ($0)2);
+        if (Same_$0(Mod_$0(v_n, Number_$0(2)), Number_$0(0))) {
+          v_n = Div_$0(v_n, Number_$0(2));
         } else {
-          v_n = Add_$0(Mul_$0(($0)3, v_n), ($0)1);
+          v_n = Add_$0(Mul_$0(Number_$0(3), v_n), Number_$0(1));
         }
         v_peak = Maximum_$0(v_peak, v_n);
       }
@@ -47,10 +48,10 @@ FUNCTION @results @main(Thread *t, $0 v_n) {
       if (FAULTED) break;
     }
   }
-  @results t3 = {0};
-  t3.r0 = v_steps;
-  t3.r1 = v_peak;
-  return t3;
+  @results t4 = {0};
+  t4.r0 = v_steps;
+  t4.r1 = v_peak;
+  return t4;
 }
 `}
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/internal/testdev"
@@ -39,7 +40,7 @@ func zeroed[T ga.Element](t *testing.T, dev *ga.Device, shape ...int) *ga.Array[
 
 func holds[T ga.Element](t *testing.T, what string, x ga.Operand[T], want ...T) {
 	t.Helper()
-	if diff := cmp.Diff(want, made(ga.ToSlice(x))(t)); diff != "" {
+	if diff := cmp.Diff(want, made(ga.ToSlice(x))(t), cmpopts.EquateComparable(ga.Float16{}, ga.BFloat16{})); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }

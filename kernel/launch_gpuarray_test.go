@@ -221,7 +221,7 @@ FUNCTION void @main(Thread *t, Thread *v_t, i64 v_spare, In_$0 v_x, Out_f64 v_ou
   t5.f_count = 1;
   t5.f_sum = (f64)Add_$0(t4, v_litter.data[Index(t, SITE("launch_test.go:132"), Mul_i64(v_spare, v_i), v_litter.len)]);
   @join(t, &v_part.data[Index(t, SITE("launch_test.go:132"), v_i, v_part.len)], t5);
-  v_litter.data[Index(t, SITE("launch_test.go:133"), Mul_i64(v_spare, v_i), v_litter.len)] = ($0)1000;
+  v_litter.data[Index(t, SITE("launch_test.go:133"), Mul_i64(v_spare, v_i), v_litter.len)] = Number_$0(1000);
   @halve(t, v_t, v_part);
   if (v_i == 0) {
     ELEMENT2(SITE("launch_test.go:135"), v_out, ThreadGroup(t, SITE("launch_test.go:135"), 0), 0) = v_part.data[Index(t, SITE("launch_test.go:135"), 0, v_part.len)].f_sum;
@@ -256,10 +256,10 @@ FUNCTION void @main(Thread *t, Thread *v_t, Out_$0 v_out, Out_$0 v_tickets) {
   @slice t1 = {0};
   SHARE(t1, $0, 2);
   @slice v_own = t1;
-  $0 v_v = Sub_$0(($0)ThreadGlobal(t, SITE("launch_test.go:162"), 0), ($0)5);
+  $0 v_v = Sub_$0(($0)ThreadGlobal(t, SITE("launch_test.go:162"), 0), Number_$0(5));
   i64 t2 = ThreadGlobal(t, SITE("launch_test.go:163"), 0);
   GLOBAL $0 *t3 = &ELEMENT(SITE("launch_test.go:163"), v_out, 0);
-  $0 t4 = AtomicAdd_$0(t3, ($0)1);
+  $0 t4 = AtomicAdd_$0(t3, Number_$0(1));
   ELEMENT(SITE("launch_test.go:163"), v_tickets, t2) = t4;
   GLOBAL $0 *t5 = &ELEMENT(SITE("launch_test.go:164"), v_out, 1);
   $0 t6 = AtomicMin_$0(t5, v_v);
@@ -267,21 +267,21 @@ FUNCTION void @main(Thread *t, Thread *v_t, Out_$0 v_out, Out_$0 v_tickets) {
   $0 t8 = AtomicMax_$0(t7, v_v);
   GLOBAL $0 *t9 = &ELEMENT(SITE("launch_test.go:166"), v_out, 3);
   i64 t10 = ThreadGlobal(t, SITE("launch_test.go:166"), 0);
-  $0 t11 = AtomicAnd_$0(t9, BitNot_$0(Shl_$0(($0)1, Count_i64(t, SITE("launch_test.go:166"), Mod_i64(t10, 4)))));
+  $0 t11 = AtomicAnd_$0(t9, BitNot_$0(Shl_$0(Number_$0(1), Count_i64(t, SITE("launch_test.go:166"), Mod_i64(t10, 4)))));
   GLOBAL $0 *t12 = &ELEMENT(SITE("launch_test.go:167"), v_out, 4);
   i64 t13 = ThreadGlobal(t, SITE("launch_test.go:167"), 0);
-  $0 t14 = AtomicOr_$0(t12, Shl_$0(($0)1, Count_i64(t, SITE("launch_test.go:167"), Mod_i64(t13, 20))));
+  $0 t14 = AtomicOr_$0(t12, Shl_$0(Number_$0(1), Count_i64(t, SITE("launch_test.go:167"), Mod_i64(t13, 20))));
   GLOBAL $0 *t15 = &ELEMENT(SITE("launch_test.go:168"), v_out, 5);
   $0 t16 = AtomicXor_$0(t15, Mul_$0(v_v, v_v));
   GLOBAL $0 *t17 = &ELEMENT(SITE("launch_test.go:169"), v_out, 6);
   GLOBAL $0 *t18 = &ELEMENT(SITE("launch_test.go:169"), v_out, 7);
-  $0 t19 = AtomicSwap_$0(t18, ($0)3);
+  $0 t19 = AtomicSwap_$0(t18, Number_$0(3));
   $0 t20 = AtomicAdd_$0(t17, t19);
   GLOBAL $0 *t21 = &ELEMENT(SITE("launch_test.go:170"), v_out, 8);
-  $0 t22 = AtomicCompareAndSwap_$0(t21, ($0)0, ($0)9);
-  if (t22 == (($0)0)) {
+  $0 t22 = AtomicCompareAndSwap_$0(t21, Number_$0(0), Number_$0(9));
+  if (Same_$0(t22, Number_$0(0))) {
     GLOBAL $0 *t23 = &ELEMENT(SITE("launch_test.go:171"), v_out, 9);
-    $0 t24 = AtomicAdd_$0(t23, ($0)1);
+    $0 t24 = AtomicAdd_$0(t23, Number_$0(1));
   }
   $0 t25 = SharedAtomicAdd_$0(&v_own.data[Index(t, SITE("launch_test.go:173"), 0, v_own.len)], v_v);
   i64 t26 = ThreadLocal(t, SITE("launch_test.go:174"), 0);
@@ -320,8 +320,8 @@ FUNCTION void @main(Thread *t, Thread *v_t, Out_$0 v_out) {
   @slice v_own = t1;
   i64 t2 = ThreadGlobal(t, SITE("launch_test.go:203"), 0);
   GLOBAL $0 *t3 = &ELEMENT2(SITE("launch_test.go:203"), v_out, 0, Mod_i64(t2, 2));
-  $0 t4 = AtomicAdd_$0(t3, ($0)LITERAL_$0(0.5));
-  $0 t5 = SharedAtomicAdd_$0(&v_own.data[Index(t, SITE("launch_test.go:204"), 0, v_own.len)], ($0)LITERAL_$0(0.25));
+  $0 t4 = AtomicAdd_$0(t3, Number_$0(LITERAL_$0(0.5)));
+  $0 t5 = SharedAtomicAdd_$0(&v_own.data[Index(t, SITE("launch_test.go:204"), 0, v_own.len)], Number_$0(LITERAL_$0(0.25)));
   ThreadBarrier();
   GLOBAL $0 *t6 = &ELEMENT2(SITE("launch_test.go:206"), v_out, 0, 2);
   $0 t7 = AtomicAdd_$0(t6, v_own.data[Index(t, SITE("launch_test.go:206"), 0, v_own.len)]);

@@ -32,9 +32,9 @@ typedef struct { $0 at[44]; } @array;
 typedef struct { $0 r0; $0 r1; } @results;
 FUNCTION $0 @number(Thread *t, b8 v_b) {
   if (v_b) {
-    return ($0)1;
+    return Number_$0(1);
   }
-  return ($0)0;
+  return Number_$0(0);
 }
 FUNCTION @array @allOfKernel(Thread *t, $0 v_x, $0 v_y, $0 v_sign) {
   @results t1 = {0};

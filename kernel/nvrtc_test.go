@@ -19,6 +19,8 @@ func TestTheKernelsCompileAsCUDA(t *testing.T) {
 	for code, types := range map[*genv1.Code][]dtype.Type{
 		&_locateCode: floats, &_describeCode: floats, &_groupSumsCode: floats, &_addHalvesCode: floats,
 		&_contendCode: words, &_misbehaveCode: words, &_tabulateKernelCode: floats, &_tabulateMathCode: floats,
+		&_drawFloatsCode: append(floats, dtype.Float16, dtype.BFloat16), &_mixHalvesCode: floats, &_spinCode: floats,
+		&_tabulateCmplxCode: floats,
 	} {
 		if !strings.Contains(code.C, "$") {
 			types = types[:1]
@@ -28,6 +30,26 @@ func TestTheKernelsCompileAsCUDA(t *testing.T) {
 			source := made(target.Entry(made(gpucode.Bind(code.C, []dtype.Type{elem}))(t)))(t)
 			if _, err := compiler.Compile(source); err != nil {
 				t.Errorf("%s of %s: %v", code.Name, elem, err)
+			}
+		}
+	}
+}
+
+func TestFuncsOfHalvesAndComplexNumbersCompileAsCUDA(t *testing.T) {
+	compiler := made(nvrtc.Find(90, 99000))(t)
+	for code, instances := range map[*genv1.Code][][]dtype.Type{
+		&_drawIntegerCode: {{dtype.Int8}, {dtype.Int64}},
+		&_tripleCode:      {{dtype.Float16}, {dtype.Float64}},
+		&_recastCode:      {{dtype.Float16, dtype.Complex64}, {dtype.Int8, dtype.BFloat16}, {dtype.Complex64, dtype.Int8}},
+		&_rationalCode:    {{dtype.Complex64}, {dtype.Float32}},
+		&_rotateCode:      {{dtype.Complex64, dtype.Complex128}},
+		&_eitherCode:      {{dtype.Complex128}, {dtype.BFloat16}, {dtype.Bool}},
+	} {
+		for _, types := range instances { // each as a kernel that drops its result
+			target := gpucode.NewTarget(backend.Info{Language: backend.CUDA}, true)
+			source := made(target.Entry(made(gpucode.Bind(code.C, types))(t)))(t)
+			if _, err := compiler.Compile(strings.Replace(source, "main(t, t", "main(t", 1)); err != nil {
+				t.Errorf("%s of %s: %v", code.Name, types, err)
 			}
 		}
 	}

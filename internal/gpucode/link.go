@@ -98,6 +98,16 @@ type instance struct {
 	Bits, WordBits int
 }
 
+// Convert returns the C with which package op converts a from one type to another.
+func (instance) Convert(from, to string) string {
+	source, _ := dtype.FromC(from)
+	result, _ := dtype.FromC(to)
+	if source == result {
+		return "a"
+	}
+	return op.Cast(result, source).C
+}
+
 func (l *linker) builtin(name, base string, t dtype.Type) {
 	in := instance{Type: t, Name: name, T: t.C(), Space: "GLOBAL", Bits: 8 * t.Size(), WordBits: max(8*t.Size(), 32)}
 	in.Word = fmt.Sprint("u", in.WordBits)

@@ -71,6 +71,13 @@ func (f *function) builtin(e *ast.CallExpr, name string) value {
 			result = typed(map[string]string{"min": "Minimum", "max": "Maximum"}[name], t, t, result, arg)
 		}
 		return f.inOrder(result)
+	case "real", "imag":
+		v := f.expr(e.Args[0])
+		return f.inOrder(value{c: v.c + "." + name[:2], t: v.t.elem})
+	case "complex":
+		t := f.ctype(e, f.TypesInfo.TypeOf(e))
+		part := types.Typ[map[int64]types.BasicKind{4: types.Float32, 8: types.Float64}[t.elem.bytes]]
+		return f.inOrder(typed("Pair", t, t, f.list(e.Args, []types.Type{part, part})...))
 	case "panic": // its argument is for the CPU alone
 		f.line("Panic(%s);", f.context(e).c)
 		return value{}

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	kernelPath = "github.com/gpuarray/gpuarray/kernel"
+	kernelPath = apiPath + "/kernel"
+	halfPath   = apiPath + "/internal/dtype" // where the types are that the API calls Float16 and BFloat16
 	// maxValueBytes keeps a value within what a thread can have on any device.
 	maxValueBytes = 32 << 10
 )
@@ -20,7 +21,7 @@ type ctype struct {
 	bytes  int64 // at most, leaving out padding
 	opaque bool  // it holds a pointer
 
-	elem   *ctype // of an array, a slice, a window or a pointer
+	elem   *ctype // of an array, a slice, a window or a pointer; a part of a complex number
 	length int64  // of an array
 	fields []field
 	space  string // of what a pointer points to; "" for the thread's own
@@ -33,6 +34,8 @@ const (
 	signedKind
 	unsignedKind
 	floatKind
+	halfKind // in C, its bits
+	complexKind
 	genericKind // a type parameter of the marked function
 	structKind
 	arrayKind
@@ -54,6 +57,9 @@ func (t *ctype) isScalar() bool { return t.kind <= genericKind }
 
 func (t *ctype) mayBeFloat() bool { return t.kind == floatKind || t.kind == genericKind }
 
+// isPlain reports whether t is surely one of C's own numbers, which a complex number is not.
+func (t *ctype) isPlain() bool { return t.kind <= halfKind }
+
 // declare returns the declaration of a variable.
 func (t *ctype) declare(name string) string {
 	if strings.HasSuffix(t.c, "*") {
@@ -64,7 +70,7 @@ func (t *ctype) declare(name string) string {
 
 // zero returns the initializer of a zero value.
 func (t *ctype) zero() string {
-	if t.isScalar() || t.kind == threadKind {
+	if t.isPlain() || t.kind == threadKind {
 		return "0"
 	}
 	return "{0}"
@@ -87,6 +93,23 @@ func (u *unit) intern(t ctype, wish, definition string) *ctype {
 func (u *unit) scalar(k kind, bytes int64) *ctype {
 	letter := map[kind]string{boolKind: "b", signedKind: "i", unsignedKind: "u", floatKind: "f"}[k]
 	return u.intern(ctype{kind: k, c: fmt.Sprint(letter, 8*bytes), bytes: bytes}, "", "")
+}
+
+// complexOf returns the complex type whose parts are of type part.
+func (u *unit) complexOf(part *ctype) *ctype {
+	return u.intern(ctype{kind: complexKind, c: fmt.Sprint("c", 16*part.bytes), bytes: 2 * part.bytes, elem: part}, "", "")
+}
+
+// half returns the half that t is the struct of, or nil.
+func (u *unit) half(t *types.Struct) *ctype {
+	if t.NumFields() != 1 || t.Field(0).Pkg() == nil || t.Field(0).Pkg().Path() != halfPath {
+		return nil
+	}
+	c := "bf16"
+	if f16 := t.Field(0).Pkg().Scope().Lookup("F16"); f16 != nil && types.Identical(t, f16.Type().Underlying()) {
+		c = "f16"
+	}
+	return u.intern(ctype{kind: halfKind, c: c, bytes: 2}, "", "")
 }
 
 func (u *unit) boolType() *ctype { return u.scalar(boolKind, 1) }
@@ -172,6 +195,8 @@ func (f *function) underlying(at positioned, t types.Type, wish string) *ctype {
 			return f.scalar(signedKind, sizes.Sizeof(t))
 		case info&types.IsFloat != 0:
 			return f.scalar(floatKind, sizes.Sizeof(t))
+		case info&types.IsComplex != 0:
+			return f.complexOf(f.scalar(floatKind, sizes.Sizeof(t)/2))
 		case info&types.IsString != 0:
 			what = "strings"
 		}
@@ -182,6 +207,9 @@ func (f *function) underlying(at positioned, t types.Type, wish string) *ctype {
 			return f.intern(c, name("array"), fmt.Sprintf("struct { %s[%d]; }", elem.declare("at"), t.Len()))
 		}
 	case *types.Struct:
+		if half := f.half(t); half != nil {
+			return half
+		}
 		if what = "empty structs"; t.NumFields() > 0 {
 			fields := make([]field, t.NumFields())
 			for i := range fields {

@@ -78,6 +78,20 @@ func literal(c constant.Value, t *ctype) string {
 	if c.Kind() == constant.Bool {
 		return map[bool]string{false: "0", true: "1"}[constant.BoolVal(c)]
 	}
+	if t.kind == complexKind {
+		return "Pair_" + t.c + "(" + digits(constant.Real(c), t.elem) + ", " + digits(constant.Imag(c), t.elem) + ")"
+	}
+	switch {
+	case t.kind != genericKind:
+		return digits(c, t)
+	case constant.Sign(constant.Imag(c)) != 0: // then it can only stand for complex types
+		return "Pair_" + t.c + "(" + digits(constant.Real(c), t) + ", " + digits(constant.Imag(c), t) + ")"
+	}
+	return "Number_" + t.c + "(" + bare(digits(c, t)) + ")"
+}
+
+// digits returns a real constant as C writes it for type t, or for the parts of what a type parameter t stands for.
+func digits(c constant.Value, t *ctype) string {
 	whole := constant.ToInt(c)
 	signed, fitsSigned := constant.Int64Val(whole)
 	unsigned, fitsUnsigned := constant.Uint64Val(whole)
@@ -100,9 +114,6 @@ func literal(c constant.Value, t *ctype) string {
 	}
 	if text[0] == '-' {
 		text = "(" + text + ")"
-	}
-	if t.kind == genericKind {
-		return "((" + t.c + ")" + text + ")"
 	}
 	return text
 }
@@ -201,6 +212,9 @@ func (f *function) composite(e *ast.CompositeLit) value {
 		f.refuse(e, "a slice literal needs allocation, which is not supported: use an array, as in [...]T{}")
 	}
 	t := f.ctype(e, goType)
+	if t.kind == halfKind { // its field is private, so the literal is empty
+		return f.zero(t)
+	}
 	if t.kind != arrayKind && t.kind != structKind {
 		f.refuse(e, "only arrays and structs can be written as literals")
 	}
@@ -244,6 +258,9 @@ func (f *function) convert(e *ast.CallExpr) value {
 		return value{c: v.c, t: to}
 	case !v.t.isScalar() || !to.isScalar():
 		f.refuse(e, "this conversion is not supported: copy the elements")
+	case types.ConvertibleTo(types.Typ[types.Complex128], f.TypesInfo.TypeOf(e)): // and so both types are complex
+		v = f.hold(v)
+		return typed("Pair", to, to, value{c: v.c + ".re"}, value{c: v.c + ".im"})
 	}
 	return value{c: "((" + to.c + ")" + v.c + ")", t: to}
 }
@@ -263,7 +280,7 @@ func (f *function) rounded(e ast.Expr, to *ctype) value {
 		if t := f.ctype(e, f.TypesInfo.TypeOf(e)); t.mayBeFloat() && e.Op == token.MUL {
 			return typed("Product", t, t, f.exprAs(e.X, t), f.exprAs(e.Y, t))
 		} else if t.mayBeFloat() && e.Op == token.QUO {
-			return typed("Product", t, t, f.expr(e), value{c: "1"})
+			return typed("Rounded", t, t, f.expr(e))
 		}
 	}
 	return f.expr(e)

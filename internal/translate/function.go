@@ -141,7 +141,7 @@ func (f *function) hold(v value) value {
 func (f *function) blank(t *ctype) value { return f.hold(value{c: t.zero(), t: t}) }
 
 func (f *function) zero(t *ctype) value {
-	if t.isScalar() {
+	if t.isPlain() {
 		return value{c: "0", t: t}
 	}
 	return f.blank(t)

@@ -18,6 +18,9 @@ var renamedInC = map[string]string{
 	"Float32bits": "Bits", "Float64bits": "Bits", "Float32frombits": "FromBits", "Float64frombits": "FromBits",
 }
 
+// inCmplx are the functions of package math/cmplx that package gpucode has, with Complex before their names.
+var inCmplx = strings.Fields("Abs Conj Cos Cosh Exp Inf IsInf IsNaN Log Log10 NaN Phase Polar Pow Rect Sin Sinh Sqrt Tan Tanh")
+
 // bitsFunction matches those of package math/bits, without their width.
 var bitsFunction = regexp.MustCompile(
 	`^(?:(Len|LeadingZeros|TrailingZeros|OnesCount|RotateLeft|Reverse|ReverseBytes)|(Add|Sub|Mul|Div|Rem))\d*$`)
@@ -44,10 +47,18 @@ func (f *function) library(e *ast.CallExpr, callee *types.Func) value {
 		return f.atomic(e, name, f.arguments(e, callee))
 	case (path == "math" || path == kernelPath) && (slices.Contains(sameInC, name) || renamedInC[name] != ""):
 		return f.math(e, name, f.arguments(e, callee))
+	case path == "math/cmplx" && slices.Contains(inCmplx, name):
+		return f.typedCall(e, "Complex"+name, f.complexOf(f.scalar(floatKind, 8)), f.arguments(e, callee))
+	case path == kernelPath && (name == "Uniform" || name == "Normal" || name == "Integer"):
+		return f.random(e, name, f.arguments(e, callee))
+	case slices.Contains(conversions, path+"."+name):
+		return f.conversion(e, name, f.arguments(e, callee)[0])
+	case path == "math/cmplx":
+		f.refuse(e, "cmplx.%s is not supported: of that package, only %s are", name, strings.Join(inCmplx, ", "))
 	case path == "math":
 		f.refuse(e, "math.%s is not supported: OpenCL has no Bessel functions", name)
 	}
-	f.refuse(e, "%s.%s cannot be called: only this package's functions can, and those of math, math/bits and kernel",
+	f.refuse(e, "%s.%s cannot be called: only this package's functions can, and those of math, math/bits, math/cmplx and kernel",
 		callee.Pkg().Name(), name)
 	return value{}
 }
@@ -61,6 +72,39 @@ func (f *function) math(e *ast.CallExpr, name string, args []value) value {
 		return f.typedCall(e, name, args[0].t, args)
 	}
 	return f.typedCall(e, name, f.ctype(e, f.TypesInfo.TypeOf(e)), args)
+}
+
+func (f *function) random(e *ast.CallExpr, name string, args []value) value {
+	if name == "Integer" {
+		args = slices.Insert(args, 0, f.context(e))
+	}
+	return f.typedCall(e, "Random"+name, f.ctype(e, f.TypesInfo.TypeOf(e)), args)
+}
+
+// conversions are the functions and methods that lead to and from halves.
+var conversions = []string{
+	halfPath + ".Float32", halfPath + ".Bits", kernelPath + ".Of", kernelPath + ".ToFloat32",
+	apiPath + ".Of", apiPath + ".ToFloat64", apiPath + ".Float16FromBits", apiPath + ".BFloat16FromBits",
+}
+
+// conversion translates one of those. It spells out each f64, which is how a launch knows that it needs them.
+func (f *function) conversion(e *ast.CallExpr, name string, x value) value {
+	to := f.ctype(e, f.TypesInfo.TypeOf(e))
+	switch name {
+	case "Float32", "ToFloat32":
+		x = typed("ToFloat32", x.t, to, x)
+	case "ToFloat64":
+		x = value{c: "((f64)" + typed(name, x.t, to, x).c + ")", t: to}
+	case "Of":
+		if x.t.bytes == 4 {
+			x = typed("OfFloat32", to, to, x)
+		} else {
+			x = typed("OfFloat64", to, to, value{c: "(f64)" + x.c})
+		}
+	default:
+		x = value{c: x.c, t: to}
+	}
+	return f.inOrder(x)
 }
 
 // typedCall is typed for a call in the source. Several results come back through pointers.

@@ -117,9 +117,13 @@ func (f *function) rangeLoop(s *ast.RangeStmt, to *target) {
 	if !over.t.isScalar() {
 		count = f.length(s.X, over)
 	}
-	i := f.blank(count.t)
+	counter := count.t
+	if over.t.kind == sliceKind { // group memory is small, and a GPU counts faster in 32 bits
+		counter, count.c = f.scalar(signedKind, 4), "(i32)"+count.c
+	}
+	i := f.blank(counter)
 	f.loop(to, func() string { return i.c + " < " + count.c }, func() {
-		f.iterate(s, i, over)
+		f.iterate(s, value{c: i.c, t: count.t}, over)
 		f.statements(s.Body.List)
 	}, func() { f.line("%s++;", i.c) })
 }

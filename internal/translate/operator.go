@@ -105,7 +105,7 @@ func (f *function) operate(at positioned, op token.Token, x value, right ast.Exp
 		return typed(map[token.Token]string{token.SHL: "Shl", token.SHR: "Shr"}[op], x.t, x.t, x, n)
 	}
 	y := f.exprAs(right, x.t)
-	if (op == token.QUO || op == token.REM) && x.t.kind != floatKind && !isConstant {
+	if (op == token.QUO || op == token.REM) && x.t.kind != floatKind && x.t.kind != complexKind && !isConstant {
 		y = typed("Divisor", y.t, y.t, f.context(right), y)
 	}
 	return f.arithmetic(at, op, x, y)
@@ -119,7 +119,7 @@ func (f *function) arithmetic(at positioned, op token.Token, x, y value) value {
 	case token.EQL:
 		return f.equal(at, x, y)
 	case token.NEQ:
-		if !x.t.isScalar() {
+		if !x.t.isPlain() {
 			return value{c: "(!" + f.equal(at, x, y).c + ")", t: f.boolType()}
 		}
 		return infix(x, "!=", y, f.boolType())
@@ -135,8 +135,11 @@ func (f *function) arithmetic(at positioned, op token.Token, x, y value) value {
 }
 
 func (f *function) equal(at positioned, x, y value) value {
-	if x.t.isScalar() {
+	if x.t.isPlain() {
 		return infix(x, "==", y, f.boolType())
+	}
+	if x.t.isScalar() {
+		return typed("Same", x.t, f.boolType(), x, y)
 	}
 	if x.t.opaque {
 		f.refuse(at, "only numbers, and arrays and structs of them, can be compared")

@@ -132,12 +132,16 @@ func (o *output) spell(at positioned, t types.Type) string {
 	if local := o.localType(t); local != nil {
 		o.refuse(at, "the launch must name type %s: declare it outside the function", local.Name())
 	}
-	return types.TypeString(t, func(p *types.Package) string {
-		if p == o.Types {
+	text := types.TypeString(t, func(p *types.Package) string {
+		switch {
+		case p == o.Types:
 			return ""
+		case p.Path() == halfPath: // a type that was inferred may have lost the alias by which users can name it
+			return halfPath
 		}
 		return o.importAs(p.Path(), p.Name())
 	})
+	return strings.NewReplacer(halfPath+".F16", o.api+".Float16", halfPath+".BF16", o.api+".BFloat16", halfPath, o.api).Replace(text)
 }
 
 // localType returns a part of t that is declared within a function, or nil.

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -30,7 +31,7 @@ func (f *function) statement(s ast.Stmt, top bool) {
 	case *ast.IncDecStmt:
 		x := f.target(s.X)
 		op := map[token.Token]token.Token{token.INC: token.ADD, token.DEC: token.SUB}[s.Tok]
-		f.line("%s = %s;", x.c, bare(f.arithmetic(s, op, x, value{c: "1", t: x.t}).c))
+		f.line("%s = %s;", x.c, bare(f.arithmetic(s, op, x, value{c: literal(constant.MakeInt64(1), x.t), t: x.t}).c))
 	case *ast.ReturnStmt:
 		f.leave(s)
 	case *ast.IfStmt:

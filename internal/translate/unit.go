@@ -68,11 +68,11 @@ func refusals(f func()) (err error) {
 // entry is the name of the marked function in its text.
 const entry = "main"
 
-// define returns a name for something at the top level that nothing else has. Nor is it f64, which would make
-// the text seem to need double precision.
+// define returns a name for something at the top level that nothing else has. Nor is it f64 or c128, which would
+// make the text seem to need double precision.
 func (u *unit) define(wish string) string {
 	name := wish
-	for n := 2; u.names[name] || name == entry || name == "f64"; n++ {
+	for n := 2; u.names[name] || name == entry || name == "f64" || name == "c128"; n++ {
 		name = fmt.Sprint(wish, "_", n)
 	}
 	u.names[name] = true

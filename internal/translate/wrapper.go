@@ -72,7 +72,7 @@ func codeName(fn *types.Func) string { return "_" + fn.Name() + "Code" }
 func (w *wrapper) typeArgs(u *unit) []*ctype {
 	args := make([]*ctype, w.signature.TypeParams().Len())
 	for i := range args {
-		args[i] = u.intern(ctype{kind: genericKind, c: fmt.Sprint("$", i), bytes: 8}, "", "")
+		args[i] = u.intern(ctype{kind: genericKind, c: fmt.Sprint("$", i), bytes: 16}, "", "")
 	}
 	return args
 }
@@ -180,8 +180,11 @@ func (w *wrapper) kernel(u *unit, parameters []*ctype, generated string) {
 func (w *wrapper) element(v *types.Var) string {
 	t := types.Unalias(v.Type())
 	basic, ok := t.Underlying().(*types.Basic)
-	ok = ok && basic.Info()&(types.IsBoolean|types.IsInteger|types.IsFloat) != 0 &&
+	ok = ok && basic.Info()&(types.IsBoolean|types.IsNumeric) != 0 &&
 		basic.Kind() != types.Uintptr && (basic.Kind() != types.Uint16 || t == basic)
+	if named, isNamed := t.(*types.Named); isNamed && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == halfPath {
+		ok = true
+	}
 	if _, generic := t.(*types.TypeParam); !ok && !generic {
 		w.refuse(v, "a //gpuarray:func takes and returns what an array can hold, and not %s", w.source.spell(t))
 	}

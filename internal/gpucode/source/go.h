@@ -82,3 +82,5 @@ FUNCTION i64 Dim(Thread *t, int site, Extent e, i64 axis) {
 // A constant of a type parameter, which has a fraction or is too large for any integer.
 #define LITERAL_f32(digits) digits##f
 #define LITERAL_f64(digits) digits
+#define LITERAL_c64(digits) digits##f
+#define LITERAL_c128(digits) digits

@@ -60,9 +60,10 @@ func unique(name string, x *graph.Node, opts []Option, form uniqueForm) ([]*grap
 			return nil, err
 		}
 		results := []*graph.Node{marks.Select(name, held[0], 0)}
-		if form == withCounts {
+		switch form {
+		case withCounts:
 			results = append(results, sorting.RunLengths(name, marks.Positions(name), x.Size()))
-		} else if form == withInverse {
+		case withInverse:
 			results = append(results, sorting.Search(name, results[0], held[1], sorting.Left))
 		}
 		return results, nil

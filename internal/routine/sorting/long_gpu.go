@@ -1,6 +1,8 @@
 package sorting
 
 import (
+	"math"
+
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/plan"
@@ -47,7 +49,8 @@ func (j job[W]) passOnGPU(b *plan.Builder, p pass) {
 	earlier := plan.Buffer{Name: "earlier", Operand: b.Temp(dtype.Uint32, j.rows, tiles, digits)}
 	sums := plan.Buffer{Name: "sums", Operand: b.Temp(m.Position, j.rows, shares, 2*digits)}
 	numbers := j.order.numbers(number("rowLength", j.length), number("tiles", tiles), number("shares", shares),
-		number("perShare", perShare), number("shift", p.shift), number("skipIn", p.from.skip), number("skipOut", p.to.skip))
+		number("perShare", perShare), number("shift", p.shift), number("padding", int(j.order.padding(p.shift))),
+		number("skipIn", p.from.skip), number("skipOut", p.to.skip), number("minusOne", -1))
 	reads, writes := j.moved(p)
 
 	b.Run(plan.Stage{
@@ -61,6 +64,7 @@ func (j job[W]) passOnGPU(b *plan.Builder, p pass) {
 			Text: routine.Text(b, sources, "accumulate.tmpl", m),
 		})
 	}
+	m.Huge = j.wide || uint64(j.rows*j.length) > math.MaxUint32
 	m.First, m.Last = j.positions && p.first, j.positions && p.last
 	b.Run(plan.Stage{
 		Reads: append(reads, earlier, sums), Writes: writes, Numbers: numbers,

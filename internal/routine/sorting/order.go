@@ -40,6 +40,15 @@ func (o order[W]) key(v W) W {
 	return W(min(uint64(o.zero+(v&^o.sign^negative)-negative), uint64(o.limit))) ^ o.flip
 }
 
+// padding returns an element whose key has the greatest digit that any has at a shift.
+func (o order[W]) padding(shift int) W {
+	key := min(^o.flip&(W(digits-1)<<shift), o.limit) // before the flip
+	if key < o.zero {
+		return o.sign | (o.zero - key)
+	}
+	return key - o.zero
+}
+
 // numbers returns what KEY in the GPU's source needs, and then more.
 func (o order[W]) numbers(more ...plan.Number) []plan.Number {
 	return append([]plan.Number{

@@ -19,6 +19,9 @@ const (
 	SkipNaN      NaNRule = true
 )
 
+// placeBits is how many a place in a row has, before and after the point together.
+const placeBits = 62
+
 // Quantile reduces floats over axes, or over all if there are none, to the value a fraction q of the way through them.
 func Quantile(name string, x *graph.Node, q float64, axes []int, rule NaNRule) *graph.Node {
 	mean := graph.Fold(name, "Mean", x, axes) // which has the same shapes and mistakes, and is NaN for nothing
@@ -37,7 +40,7 @@ func Quantile(name string, x *graph.Node, q float64, axes []int, rule NaNRule) *
 		numbers := graph.Fold(name, "Sum", graph.NewCast(dtype.Int64, o.do("Equal", sorted, sorted)), []int{last})
 		end = o.with("Maximum", o.with("Sub", graph.KeepDims(numbers), 1), 0)
 	}
-	point := max(62-bits.Len(uint(n)), 0)
+	point := max(placeBits-bits.Len(uint(n)), 0)
 	result := graph.NewCast(x.Type, o.interpolate(sorted, o.fractionOf(end, q, point), point))
 	if rule == PropagateNaN {
 		greatest := graph.Cut(name, sorted, last, layout.Index{Lo: -1, HasLo: true})
@@ -62,13 +65,15 @@ func asRows(x *graph.Node, axes []int) *graph.Node {
 }
 
 // fractionOf returns q times an integer, in fixed point with that many bits of fraction. A float32 could not tell the
-// places in a long row apart, and a device may lack float64. The product is rounded about as a float64 would be, so
-// that 0.3 of 10 is exactly 3.
+// places in a long row apart, and a device may lack float64. A product that is whole but for q's own rounding is made
+// so: 0.3 of 10 is exactly 3.
 func (o operation) fractionOf(n *graph.Node, q float64, point int) *graph.Node {
-	const unit = 1 << (62 - 52)
+	const slack = 1 << (placeBits - 53)
 	high, rest := math.Modf(math.Ldexp(q, point))
 	low := o.with("ShiftRight", o.with("Mul", n, int(math.Ldexp(rest, point))), point)
-	return o.with("BitAnd", o.with("Add", o.do("Add", o.with("Mul", n, int(high)), low), unit/2), -unit)
+	product := o.do("Add", o.with("Mul", n, int(high)), low)
+	whole := o.with("BitAnd", o.with("Add", product, slack), -1<<point)
+	return o.do("Where", o.with("Less", o.do("Sub", product, whole), slack), whole, product)
 }
 
 // interpolate returns the value at a place in each sorted row, given in fixed point.

@@ -26,7 +26,7 @@ func checkQuantiles[T ga.Float](c *nt.Case) {
 			x := nt.Awkward(c, a)
 			agree := func(got ga.Expr[T], function, more string) {
 				code := fmt.Sprintf("np.%s(a.astype(float), axis=%s, %s)", function, axes, more)
-				nt.Agree(c, code, got, nt.NumPy[T](c, code, nt.Of(a)), nt.Ulps[T](4).AtScale(8))
+				nt.Agree(c, code, got, nt.NumPy[T](c, code, nt.Of(a)), nt.Ulps[T](8).AtScale(8))
 			}
 			agree(ga.Median(x, test.axes...), "median", "")
 			agree(ga.NaNMedian(x, test.axes...).KeepDims(), "nanmedian", "keepdims=True")

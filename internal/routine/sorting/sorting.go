@@ -110,6 +110,7 @@ type model struct {
 	Threads, Items int  // in a group, and elements for each of those
 	Positions      bool // are the result
 	First, Last    bool // of the passes; set only with Positions
+	Huge           bool // all rows together have more elements than 32 bits can count
 	GPU            bool
 }
 

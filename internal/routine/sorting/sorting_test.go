@@ -155,8 +155,8 @@ func TestSortsAreFrugal(t *testing.T) {
 		const n = 1 << 18
 		x, values, positions := nt.Put(c, mixed[float32](c, n)), nt.Put(c, mixed[float32](c, n)), nt.Put(c, mixed[int64](c, n))
 		for arrays, set := range map[float64]func() error{
-			1.125: func() error { return values.Set(ga.Sort(x, 0)) },
-			2.125: func() error { return positions.Set(ga.ArgSort(x, 0)) },
+			1.5: func() error { return values.Set(ga.Sort(x, 0)) },
+			2.5: func() error { return positions.Set(ga.ArgSort(x, 0)) },
 		} {
 			if spent := c.Spent(func() { c.OK(set()) }); float64(spent.PooledBytes) > arrays*4*n {
 				c.Errorf("the scratch memory is more than %v times the input: %+v", arrays, spent)

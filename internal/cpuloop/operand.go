@@ -100,6 +100,11 @@ func move[T dtype.Element](o *operand, m *machine, at int, packedBytes []byte, o
 			for i, v := range run {
 				memory[place+i*stride] = v
 			}
+		case stride == 0 && n > 32:
+			run[0] = memory[place]
+			for filled := 1; filled < n; filled *= 2 {
+				copy(run[filled:], run[:filled])
+			}
 		default:
 			for i := range run {
 				run[i] = memory[place+i*stride]

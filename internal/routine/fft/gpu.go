@@ -29,8 +29,8 @@ const (
 	held = 16
 	// heldRoom is the most group memory that those take, in elements, with the padding that spreads them over the banks.
 	heldRoom = held + 2
-	// butterflyBits is the width of each size in the list that the kernel "mixed" is given.
-	butterflyBits = 4
+	// butterflyBits is the width of each size in the list that the kernel "mixed" is given. It has at most 7.
+	butterflyBits = 8
 )
 
 // gpu has two kernels for passes. "power" keeps its columns in registers, and is compiled for each power of two.

@@ -32,6 +32,8 @@ type Kernel struct {
 	Parameters []backend.Parameter
 	module     *Module
 	driver     backend.Kernel
+
+	sharedPointers int // among the Parameters
 }
 
 // Load builds a user's source or, if it is not nil, loads an image.
@@ -136,6 +138,11 @@ func (m *Module) Kernel(name string) (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, p := range k.Parameters {
+		if p.Kind == backend.SharedPointer {
+			k.sharedPointers++
+		}
+	}
 	m.kernels[name] = k
 	return k, nil
 }
@@ -203,7 +210,9 @@ func (k *Kernel) Launch(l *Launch) error {
 		return err
 	}
 	grid.Shared = l.Grid.shared
-	if err := d.admitShared(limits.Shared + grid.Shared); err != nil {
+	// In OpenCL each pointer gets that much, and PoCL ends the process if their sum does not fit.
+	dynamic := max(k.sharedPointers, 1) * min(grid.Shared, d.info.MaxShared+1)
+	if err := d.admitShared(limits.Shared + dynamic); err != nil {
 		return err
 	}
 	return d.dispatch(l, callee{Kernel: k.driver, grid: grid, reaches: k.module.symbols})

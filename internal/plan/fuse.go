@@ -40,6 +40,16 @@ type view struct {
 	position int // the instruction that yields a Gather's
 }
 
+// gathersIn counts the gathers among v and the views around it.
+func (f *fuser) gathersIn(v *view) (n int) {
+	for ; v != nil; v = v.outer {
+		if f.entries[v.entry].Kind == graph.Gather {
+			n++
+		}
+	}
+	return n
+}
+
 type visit struct {
 	entry int
 	view  *view
@@ -53,7 +63,7 @@ func (p *planner) fuse(shape []int, roots []int, outputs, self int) (k *Kernel, 
 			planner: p, kernel: &Kernel{Dims: shape}, values: map[visit]int{}, instrs: map[Instr]int{},
 			reserved: outputs + len(roots),
 		}
-		if !f.fits(0, 1) && len(roots) > 1 {
+		if !f.fits(0, nil, 1) && len(roots) > 1 {
 			return nil, true
 		}
 		for _, root := range roots {
@@ -70,8 +80,9 @@ func (p *planner) fuse(shape []int, roots []int, outputs, self int) (k *Kernel, 
 	}
 }
 
-// fits reports whether the kernel has room for that many more operands, with its limits multiplied by a factor.
-func (f *fuser) fits(more, factor int) bool {
+// fits reports whether the kernel has room for that many more operands, seen through v, with its limits multiplied
+// by a factor.
+func (f *fuser) fits(more int, v *view, factor int) bool {
 	const geometry = 10 // words for a target's own use
 	rank := 0
 	for _, n := range f.kernel.Dims {
@@ -83,7 +94,8 @@ func (f *fuser) fits(more, factor int) bool {
 	operands := len(f.kernel.Inputs) + f.reserved + more
 	words := geometry + rank + operands*(2+rank)
 	if f.gathers {
-		words += 2 * (f.reserved + more) // a table and its offsets take no more than an operand, but for their strides
+		// A table and its offsets take no more than an operand, but for a stride for each gather, of which one may be next.
+		words += max(f.gathersIn(v)+1, 2) * (f.reserved + more)
 	}
 	for _, s := range f.kernel.Scalars {
 		words += s.Type.Words()
@@ -103,7 +115,7 @@ func (f *fuser) value(i int, v *view) int {
 		at = f.scalar(Scalar{Type: e.Type, Index: -1, Value: e.Reduction.Empty})
 	case f.stored[i]:
 		at = f.load(f.temp(i), v)
-	case len(e.args) > 0 && !f.fits(len(e.args), 1) && (f.storable(i) || !f.fits(len(e.args), stretch)):
+	case len(e.args) > 0 && !f.fits(len(e.args), v, 1) && (f.storable(i) || !f.fits(len(e.args), v, stretch)):
 		f.full = true
 		at = f.load(f.temp(i), v)
 	default:

@@ -125,3 +125,21 @@ func TestEveryCloseOfAWrappedArrayWaitsForItsValues(t *testing.T) {
 	}
 	closers.Wait()
 }
+
+func TestCheckingIndicesWaitsForNothingElse(t *testing.T) {
+	rig := &rigged{Device: cpu.Open()}
+	dev := openBackend(t, rig)
+	x, ix, busy := vectorOf[int32](t, dev, 5, 6), vectorOf[int32](t, dev, 1, 0), vectorOf[int32](t, dev, 0, 0)
+	y := must(ga.New[int32](dev, ga.Shape{2}, must(dev.NewQueue())(t)))(t)
+	check(t, dev.Wait(t.Context()))
+	defer rig.hold()()
+	check(t, busy.Fill(1))
+
+	// None of these would return if it waited for the first queue.
+	check(t, y.Set(ga.Take(x, ix, 0)))
+	check(t, y.Map(func(data []int32) error {
+		equal(t, "what was taken", data, []int32{6, 5})
+		refused(t, y.Set(ga.Take(x, busy, 0)), ga.ErrMapped, "Set")
+		return nil
+	}))
+}

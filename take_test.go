@@ -76,3 +76,32 @@ func TestABadIndexChangesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestAnyNumberOfIndicesAreChecked(t *testing.T) {
+	dev := must(ga.OpenNamed("cpu"))(t)
+	defer func() { check(t, dev.Close()) }()
+	x, last := vectorOf[int32](t, dev, 1, 2), vectorOf[int32](t, dev, 1)
+	sum := ga.Const[int32](0)
+	for range 4096 {
+		sum = ga.Add(sum, ga.Take(x, ga.Const(0), 0))
+	}
+	sum = ga.Add(sum, ga.Take(x, last, 0))
+	holds(t, "the sum", sum, 4098)
+	check(t, last.Fill(2))
+	refused(t, errOf(ga.Value(sum)), ga.ErrIndex, "Take", "index 2")
+}
+
+func TestOwnPositionsNeedNoCheckInAnyTypeThatHoldsThem(t *testing.T) {
+	nt.Each(t, func(c *nt.Case) {
+		x := nt.Put(c, nt.Vector[int32](2, 0, 9))
+		if spent := c.Spent(func() { c.OK(x.Set(ga.Take(x, ga.Flip(ga.Iota[int32](3)), 0))) }); spent.CopiedBytes != 0 {
+			c.Errorf("an Iota was checked: %+v", spent)
+		}
+		nt.Agree(c, "x, reversed", x, nt.Vector[int32](9, 0, 2), nt.Exact)
+
+		// Position 128 wraps to -128, which counts from the end.
+		long := nt.Put(c, nt.Vector[int32](append(make([]int32, 128), 7)...))
+		c.OK(long.Slice(ga.At(1)).Fill(4))
+		nt.Agree(c, "past what int8 holds", ga.Take(long, ga.Iota[int8](129), 0).Slice(ga.From(128)), nt.Vector[int32](4), nt.Exact)
+	})
+}

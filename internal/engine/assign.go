@@ -45,7 +45,7 @@ func (d *Device) assign(ctx context.Context, q *Queue, assignments []plan.Assign
 		return err
 	}
 	if guarded && len(c.Guards) > 0 {
-		if err := d.checkIndices(ctx, q, c.Guards); err != nil {
+		if err := d.checkIndices(ctx, q, &c.Request); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/errs"
@@ -12,10 +13,11 @@ import (
 	"github.com/gpuarray/gpuarray/internal/plan"
 )
 
-// checkIndices takes the mutex, and waits to learn whether all that the guards see is in range. They are in the
-// order of evaluation, so a bad index is blamed before those that were computed from it.
-func (d *Device) checkIndices(ctx context.Context, q *Queue, guards []*graph.Node) (err error) {
-	found, err := d.New(ctx, Spec{Type: dtype.Uint64, Shape: []int{len(guards)}, Queue: q})
+// checkIndices takes the mutex, and waits to learn whether all that a request's guards see is in range. They are in
+// the order of evaluation, so a bad index is blamed before those that were computed from it.
+func (d *Device) checkIndices(ctx context.Context, q *Queue, r *plan.Request) (err error) {
+	guards := r.Guards
+	found, err := d.prepareCheck(ctx, q, r)
 	if err != nil {
 		return err
 	}
@@ -28,8 +30,10 @@ func (d *Device) checkIndices(ctx context.Context, q *Queue, guards []*graph.Nod
 	for i, g := range guards {
 		checks[i] = plan.Assignment{Dst: graph.NewWindow(found.Store, found.Type, layout.Layout{Offset: i}), Src: g.Offender()}
 	}
-	if err := d.assign(ctx, q, checks, false); err != nil {
-		return err
+	for some := range slices.Chunk(checks, plan.MaxAssignments) {
+		if err := d.assign(ctx, q, some, false); err != nil {
+			return err
+		}
 	}
 	offenders := make([]uint64, len(guards))
 	if err := Download(ctx, dtype.Bytes(offenders), found); err != nil {
@@ -46,4 +50,26 @@ func (d *Device) checkIndices(ctx context.Context, q *Queue, guards []*graph.Nod
 		return errs.In(g.Name, errs.New(errs.ErrIndex, "index %s is out of range for an axis of length %d", index, g.Index))
 	}
 	return nil
+}
+
+// prepareCheck takes the mutex, and returns an array with an element for each guard. That is written on the request's
+// own queue, so that the check waits for no other. A window that the request may not use is refused before any wait.
+func (d *Device) prepareCheck(ctx context.Context, q *Queue, r *plan.Request) (_ *graph.Node, err error) {
+	if err := d.begin(ctx); err != nil {
+		return nil, err
+	}
+	defer d.end()
+	for i, window := range r.Windows {
+		if _, err := d.admit(window, i < r.Destinations()); err != nil {
+			return nil, err
+		}
+	}
+	m := d.describe(Spec{Type: dtype.Uint64, Shape: []int{len(r.Guards)}, Queue: memoryOf(r.Windows[0]).home})
+	if q, err = m.queue(q); err != nil {
+		return nil, err
+	}
+	if err := m.allocate(plainChoice, Wish{}, q); err != nil {
+		return nil, err
+	}
+	return graph.NewWindow(m, m.elem, layout.Packed(m.shape)), nil
 }

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"math/bits"
+
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/op"
 )
@@ -52,7 +54,11 @@ func NewCast(t dtype.Type, x *Node) *Node {
 	case x.Err != nil || from == t:
 		return x
 	case op.Cast(t, from) != nil:
-		return NewApply(name, op.Cast(t, from), x)
+		n := NewApply(name, op.Cast(t, from), x)
+		if spare := 8*t.Size() - bits.Len(uint(x.Below-1)); t.IsInteger() && (spare > 0 || spare == 0 && !t.IsSigned()) {
+			n.Below = x.Below
+		}
+		return n
 	case t.IsComplex() && from.IsComplex():
 		return NewComplex(name, t, Operate(name, "Real", x), Operate(name, "Imag", x))
 	case t.IsComplex():

@@ -3,6 +3,7 @@ package gpuarray
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/engine"
 	"github.com/gpuarray/gpuarray/internal/errs"
@@ -29,6 +30,16 @@ func Eval[T Element](x Operand[T], opts ...Option) (*Array[T], error) {
 func ToSlice[T Element](x Operand[T], opts ...Option) ([]T, error) {
 	data, err := toHost[T](nodeOf("ToSlice", x), opts)
 	return data, errs.In("ToSlice", err)
+}
+
+// ToSlices is [ToSlice] for two operands, which it computes as [SetAll] does: what they share is computed once, and
+// no write falls between them. It takes both results of [TopK] directly.
+func ToSlices[A, B Element](a Operand[A], b Operand[B], opts ...Option) ([]A, []B, error) {
+	as, bs, err := bothToHost[A, B](nodeOf("ToSlices", a), nodeOf("ToSlices", b), opts)
+	if err != nil {
+		return nil, nil, errs.In("ToSlices", err)
+	}
+	return as, bs, nil
 }
 
 // Value is [ToSlice] for an operand of exactly one element.
@@ -69,6 +80,42 @@ func toHost[T Element](n *graph.Node, opts []Option) (data []T, err error) {
 	return data, nil
 }
 
+func bothToHost[A, B Element](a, b *graph.Node, opts []Option) (as []A, bs []B, err error) {
+	if err := cmp.Or(a.Err, b.Err); err != nil {
+		return nil, nil, err
+	}
+	placed := a
+	if engine.DeviceOf(a) == nil {
+		placed = b
+	}
+	e, err := prepare(placed, opts, aboutQueue|aboutDevice|aboutContext)
+	if err != nil {
+		return nil, nil, err
+	}
+	if other := engine.DeviceOf(b); other != nil && other != e.device {
+		return nil, nil, graph.MixedDevices(e.device, other)
+	}
+	if err := cmp.Or(engine.FitsHost(a), engine.FitsHost(b)); err != nil {
+		return nil, nil, err
+	}
+	both := []plan.Assignment{{Src: a}, {Src: b}}
+	for i := range both {
+		if both[i].Dst, err = e.arrayFor(both[i].Src); err != nil {
+			return nil, nil, err
+		}
+		defer func() {
+			if closeErr := engine.Close(both[i].Dst); closeErr != nil {
+				err = errors.Join(err, closeErr)
+			}
+		}()
+	}
+	if err := e.device.Assign(e.ctx, e.queue, slices.Clone(both)); err != nil {
+		return nil, nil, err
+	}
+	as, bs = make([]A, a.Size()), make([]B, b.Size())
+	return as, bs, cmp.Or(copyTo(e.ctx, as, both[0].Dst), copyTo(e.ctx, bs, both[1].Dst))
+}
+
 // An evaluation is an expression, and options whose device is the one to compute it on.
 type evaluation struct {
 	options
@@ -95,8 +142,12 @@ func prepare(n *graph.Node, opts []Option, accepted topic) (evaluation, error) {
 	return evaluation{o, n}, nil
 }
 
+func (e evaluation) arrayFor(n *graph.Node) (*graph.Node, error) {
+	return e.device.New(e.ctx, engine.Spec{Type: n.Type, Shape: n.Shape, Wish: e.wish, Queue: e.queue})
+}
+
 func (e evaluation) intoArray() (*graph.Node, error) {
-	dst, err := e.device.New(e.ctx, engine.Spec{Type: e.node.Type, Shape: e.node.Shape, Wish: e.wish, Queue: e.queue})
+	dst, err := e.arrayFor(e.node)
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
 """Runs gpuarray's benchmarks and the same work in CuPy, PyTorch and JAX on one card, and prints the ratios.
 
-Usage: compare.py path/to/gpuarray.test
+Usage, beside the test binaries: compare.py expressions | numerics
 
 Every figure is the median, by the wall clock, of batches of calls that end in a wait. The Go benchmarks check
 their own results; the peers' are checked here against PyTorch in float64.
 """
 
+import math
 import os
 import re
 import statistics
@@ -21,18 +22,33 @@ SIDE = 1 << 14
 PEERS = ("CuPy", "PyTorch", "torch.compile", "jax.jit")
 
 
-def measure_ours(binary):
+# The binaries of each table, and what to run in them.
+BENCHMARKS = {
+    "expressions": [("gpuarray", group, "") for group in ("Small", "Large", "Copy")],
+    "numerics": [
+        ("softmax", "Target", "softmax"),
+        ("scan", "Target", "cumsum"),
+        ("sorting", "Target", r"sort-2\^26|topk-1024x2\^18"),
+        ("matmul", "Target", "matmul|matmul-own"),
+        ("fft", "Target", "fft|fft-own"),
+    ],
+}
+
+
+def measure_ours(table):
     """Returns the seconds of a call by (backend, workload). It runs first, and so has the card to itself."""
     rows = []
-    for group in ("Small", "Large", "Copy"):
-        command = [binary, "-test.run=^$", f"-test.bench={group}/(cuda|opencl)", f"-test.benchtime={BATCHES}x"]
+    for binary, group, names in BENCHMARKS[table]:
+        pattern = f"{group}/(cuda|opencl)" + (f"/^({names})$" if names else "")
+        command = [f"./{binary}.test", "-test.run=^$", f"-test.bench={pattern}", f"-test.benchtime={BATCHES}x"]
         run = subprocess.run(command, capture_output=True, text=True, check=False)
         if run.returncode != 0:
-            sys.exit(run.stdout + run.stderr)
+            failures.append(run.stdout + run.stderr)
         rows += re.findall(r"^Benchmark\w+/(\w+)/(\S+?)-\d+\s+\d+\s+([\d.e+]+) ns/op", run.stdout, re.M)
     return {(backend, name): float(ns) / 1e9 for backend, name, ns in rows}
 
 
+failures = []
 ours = measure_ours(sys.argv[1])
 
 import cupy  # noqa: E402
@@ -67,23 +83,27 @@ def option_price(lib, erf):
     return formula
 
 
-def measure_peers(name, build, tensors, calls):
-    """build takes a library and its erf, and returns the workload as a function."""
-    in_torch = build(torch, torch.erf)
-    exact = in_torch(*(t.double() for t in tensors))
+def measure_peers(name, functions, tensors, calls, scale=1):
+    """functions are the workload in CuPy, PyTorch and JAX. scale is the size of a typical result."""
+    in_cupy, in_torch, in_jax = functions
+
+    def widen(t):
+        return t.to(torch.complex128 if t.is_complex() else torch.float64)
+
+    exact = in_torch(*map(widen, tensors))
     torch._dynamo.reset()
     contenders = (
-        (build(cupy, cupyx.scipy.special.erf), [cupy.from_dlpack(t) for t in tensors]),
+        (in_cupy, [cupy.from_dlpack(t) for t in tensors]),
         (in_torch, tensors),
         (torch.compile(in_torch, dynamic=False), tensors),
-        (jax.jit(build(jax.numpy, jax.scipy.special.erf)), [jax.numpy.from_dlpack(t) for t in tensors]),
+        (jax.jit(in_jax), [jax.numpy.from_dlpack(t) for t in tensors]),
     )
     times = []
     for peer, (function, args) in zip(PEERS, contenders):
         result = jax.block_until_ready(function(*args))
-        got = torch.from_dlpack(result).double()
-        if not torch.allclose(got, exact.double(), rtol=1e-4 if exact.is_floating_point() else 0, atol=1e-5):
-            sys.exit(f"{peer} got {name} wrong")
+        got = widen(torch.from_dlpack(result))
+        if not torch.allclose(got, widen(exact), rtol=0 if exact.dtype == torch.int64 else 1e-4, atol=1e-5 * scale):
+            failures.append(f"{peer} got {name} wrong")
         del result, got
         times.append(seconds(lambda: function(*args), calls))
     cupy.get_default_memory_pool().free_all_blocks()
@@ -91,32 +111,34 @@ def measure_peers(name, build, tensors, calls):
 
 
 def print_row(name, key, peers, show, target):
-    cuda, opencl, best = ours["cuda", key], ours["opencl", key], min(peers)
+    cuda, opencl, best = ours.get(("cuda", key), math.nan), ours.get(("opencl", key), math.nan), min(peers)
     cells = [show(t) for t in peers] + [""] * (len(PEERS) - len(peers)) + [show(cuda), show(opencl)]
     ratios = [f"{cuda / best:.2f}", target, f"{opencl / cuda:.2f}"]
     print("| " + " | ".join([name] + cells + ratios) + " |", flush=True)
 
 
-def main():
-    x, y, z = (0.5 + torch.rand(SIDE * SIDE, device="cuda") for _ in range(3))
+def plain(function):
+    return function, function, function
+
+
+def in_ms(t):
+    return f"{t * 1e3:.3f}"
+
+
+def expressions(x):
+    y, z = (0.5 + torch.rand_like(x) for _ in range(2))
     square = x.view(SIDE, SIDE)
-    print(f"{torch.cuda.get_device_name()}; CuPy {cupy.__version__}, PyTorch {torch.__version__}, JAX {jax.__version__}\n")
-    columns = ["Workload", *PEERS, "CUDA", "OpenCL", "CUDA / best peer", "Goal", "OpenCL / CUDA"]
-    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-
-    def plain(function):
-        return lambda lib, erf: function
-
-    for name, build, tensors in (
+    libraries = (cupy, cupyx.scipy.special.erf), (torch, torch.erf), (jax.numpy, jax.scipy.special.erf)
+    for name, functions, tensors in (
         ("axpy", plain(lambda a, b: 2 * a + b), (x, y)),
-        ("black-scholes", option_price, (x, y, z)),
+        ("black-scholes", [option_price(*library) for library in libraries], (x, y, z)),
         ("sum", plain(lambda a: a.sum()), (x,)),
         ("squared-differences", plain(lambda a, b: ((a - b) ** 2).sum()), (x, y)),
         ("argmax", plain(lambda a: a.argmax()), (x,)),
         ("sum-axis-0", plain(lambda a: a.sum(0)), (square,)),
         ("sum-axis-1", plain(lambda a: a.sum(1)), (square,)),
     ):
-        print_row(f"{name}, ms", name, measure_peers(name, build, tensors, 10), lambda t: f"{t * 1e3:.3f}", "1.05")
+        print_row(f"{name}, ms", name, measure_peers(name, functions, tensors, 10), in_ms, "1.05")
 
     small = measure_peers("add", plain(lambda a, b: a + b), (x[:1024], y[:1024]), 5000)
     for key in ("add-set", "add-eval"):
@@ -131,4 +153,33 @@ def main():
         print_row(f"1 GiB {key}, ms", key, [seconds(copy, 1) for copy in copies], lambda t: f"{t * 1e3:.1f}", goal)
 
 
-main()
+def numerics(x):
+    def softmax(a):
+        powers = cupy.exp(a - a.max(1, keepdims=True))
+        return powers / powers.sum(1, keepdims=True)
+
+    def top_ten(a):  # CuPy has no top-k
+        return cupy.sort(a, 1)[:, :-11:-1].copy()
+
+    quarter = x[: 1 << 26]
+    waves = torch.view_as_complex(x[: 1 << 25].view(4096, 4096, 2) - 1)
+    for name, functions, tensor, calls, own_goal, scale in (
+        ("softmax", (softmax, lambda a: a.softmax(1), lambda a: jax.nn.softmax(a, 1)), x.view(-1, 4096), 10, None, 1e-4),
+        ("cumsum", plain(lambda a: a.cumsum(0)), x, 10, None, 1),
+        ("sort-2^26", (cupy.sort, lambda a: a.sort()[0], jax.numpy.sort), quarter, 5, None, 1),
+        ("topk-1024x2^18", (top_ten, lambda a: a.topk(10)[0], lambda a: jax.lax.top_k(a, 10)[0]), x.view(1024, -1), 3, None, 1),
+        ("matmul", (lambda a: a @ a, lambda a: a @ a, lambda a: jax.numpy.matmul(a, a, precision="highest")),
+         quarter.view(8192, 8192), 2, "1.50", 1),
+        ("fft", (cupy.fft.fft2, torch.fft.fft2, jax.numpy.fft.fft2), waves, 10, "3.00", 4096),
+    ):
+        peers = measure_peers(name, functions, (tensor,), calls, scale)
+        print_row(f"{name}, ms", name, peers, in_ms, "1.25")
+        if own_goal:
+            print_row(f"{name} with no vendor library, ms", name + "-own", peers, in_ms, own_goal)
+
+
+print(f"{torch.cuda.get_device_name()}; CuPy {cupy.__version__}, PyTorch {torch.__version__}, JAX {jax.__version__}\n")
+columns = ["Workload", *PEERS, "CUDA", "OpenCL", "CUDA / best peer", "Goal", "OpenCL / CUDA"]
+print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
+{"expressions": expressions, "numerics": numerics}[sys.argv[1]](0.5 + torch.rand(SIDE * SIDE, device="cuda"))
+sys.exit("\n".join(failures) or None)

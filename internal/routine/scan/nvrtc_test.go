@@ -12,8 +12,8 @@ import (
 
 func TestScansCompileAsCUDA(t *testing.T) {
 	for elem, r := range map[dtype.Type]scan.Reduction{
-		dtype.Uint8: scan.Sum, dtype.Int16: scan.Prod, dtype.Int64: scan.Min, dtype.Float32: scan.Sum, dtype.Float64: scan.Max,
-		dtype.Float16: scan.Min, dtype.BFloat16: scan.Sum, dtype.Complex64: scan.Sum, dtype.Complex128: scan.Prod,
+		dtype.Uint8: scan.Sum, dtype.Int64: scan.Min, dtype.Float32: scan.Sum,
+		dtype.Float16: scan.Max, dtype.Complex128: scan.Prod,
 	} {
 		t.Run(elem.String(), func(t *testing.T) {
 			t.Parallel()

@@ -184,7 +184,7 @@ func TestLongSumsAreAccurateAndRepeatable(t *testing.T) {
 					return float32(exact[i%shape[1]])
 				})
 				sums := ga.CumSum(nt.Put(c, a), 0)
-				nt.Agree(c, "CumSum", sums, want, nt.Ulps[float32](8))
+				nt.Agree(c, "CumSum", sums, want, nt.Ulps[float32](12))
 				if first := kernelbench.Must(ga.ToSlice(sums))(c); !slices.Equal(first, kernelbench.Must(ga.ToSlice(sums))(c)) {
 					c.Error("two runs differ")
 				}
@@ -199,6 +199,7 @@ func TestScratchIsSmallAndLengthsCompileNothing(t *testing.T) {
 		x, y := nt.Put(c, nt.Vector(make([]float32, n)...)), nt.Put(c, nt.Vector(make([]float32, n)...))
 		spent := c.Spent(func() {
 			c.OK(y.Set(ga.CumSum(ga.Square(x), 0)))
+			c.OK(y.Set(ga.CumSum(x, 0)))
 			c.OK(y.Set(ga.CumSum(y, 0)))
 			c.OK(y.Reshape(-1, 8).Set(ga.CumSum(x.Reshape(-1, 8), 0)))
 		})

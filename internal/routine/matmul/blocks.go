@@ -5,6 +5,7 @@ import (
 	"gonum.org/v1/gonum/blas/gonum"
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/op"
 	"github.com/gpuarray/gpuarray/internal/routine"
 )
 
@@ -55,6 +56,7 @@ func gather[T dtype.Native](dst, src []T, from block) {
 }
 
 func halves[H dtype.F16 | dtype.BF16](widen func(H) float32, narrow func(float32) H) arithmetic[H, float32] {
+	widenAll := op.Cast(dtype.Float32, dtype.Of[H]()).Loop
 	return arithmetic[H, float32]{
 		multiply: float32Blocks,
 		round: func(dst []H, sums []float32) {
@@ -65,6 +67,10 @@ func halves[H dtype.F16 | dtype.BF16](widen func(H) float32, narrow func(float32
 		gather: func(dst []float32, src []H, from block) {
 			for i := range from.lines {
 				line, at := dst[i*from.pitch:][:from.terms], from.first+i*from.line
+				if from.step == 1 {
+					widenAll(dtype.Bytes(line), dtype.Bytes(src[at:][:len(line)]), nil, nil)
+					continue
+				}
 				for term := range line {
 					line[term] = widen(src[at+term*from.step])
 				}

@@ -22,6 +22,8 @@ const (
 	// most mostShare, which a kernel counts in 32 bits.
 	leastShare = 128
 	mostShare  = 1 << 30
+	// shareUnit is a multiple of the terms that any tiling takes in one turn.
+	shareUnit = 32
 	// busyThreads is how many it takes to keep a unit busy with tiles.
 	busyThreads = 512
 )
@@ -34,9 +36,9 @@ type model struct {
 	Wide        bool // the results cannot be counted in 32 bits
 
 	tiling
-	Depth, Width int  // the terms that a group takes at a time, and the elements in a run
-	Vector       bool // a run of either factor can be loaded at once
-	Factors      []factorModel
+	Width   int  // the elements in a run
+	Vector  bool // a run of either factor can be loaded at once
+	Factors []factorModel
 }
 
 type factorModel struct {
@@ -128,15 +130,12 @@ func (p *product) planTiles(b *plan.Builder) {
 	joiner := m
 	m.tiling = p.chooseTiling(b, m.Acc)
 	m.Threads, m.Width = m.Side*m.Side, plan.VectorBytes/m.Acc.Size()
-	if m.Depth = 4 * m.Width; 4*m.Depth*(m.edge()+m.Width)*m.Acc.Size() > b.MaxShared {
-		m.Depth /= 2
-	}
 	m.Vector = p.a.hasRuns(m.Width, p.k) && p.b.hasRuns(m.Width, p.k)
 	m.Factors = []factorModel{{"a", "m", p.a.alongLines()}, {"b", "n", p.b.alongLines()}}
 
 	tiles, c := p.tiles(m.edge()), p.c
 	wanted := min(b.Units*busyThreads/m.Threads/tiles, p.k/leastShare)
-	parts, share := p.split(max(wanted, routine.CeilDiv(p.k, mostShare)), m.Depth)
+	parts, share := p.split(max(wanted, routine.CeilDiv(p.k, mostShare)), shareUnit)
 	if parts > 1 {
 		c, m.Out = b.Temp(m.Acc, parts, p.c.Size()), m.Acc
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	ga "github.com/gpuarray/gpuarray"
@@ -19,15 +20,16 @@ type pair struct{ a, b []int }
 func matrices(m, n, k int) pair { return pair{[]int{m, k}, []int{k, n}} }
 
 var (
-	// everyPath has a product for each way in which one can be computed.
+	tiled, small = matrices(68, 60, 36), pair{[]int{50, 3, 5}, []int{50, 5, 2}}
+	// everyPath has a product for each other way in which one can be computed.
 	everyPath = []pair{
 		{[]int{300}, []int{300}}, {[]int{37, 70}, []int{70}}, matrices(5, 6, 1), matrices(3, 4, 0), matrices(3, 4, 700),
-		{[]int{50, 3, 5}, []int{50, 5, 2}}, matrices(68, 60, 36), matrices(33, 31, 2101), matrices(253, 250, 19),
+		small, matrices(33, 31, 2101), matrices(253, 250, 19),
 	}
 	boundaries = []pair{
 		matrices(2, 2, 2), matrices(16, 16, 16), matrices(17, 16, 64), matrices(8, 8, 65), matrices(31, 32, 15),
 		matrices(32, 33, 16), matrices(63, 64, 17), matrices(64, 65, 255), matrices(127, 128, 256), matrices(128, 129, 257),
-		matrices(256, 252, 32), matrices(9, 12, 5000), matrices(3000, 3, 3), matrices(2, 700, 300), matrices(769, 643, 13),
+		matrices(256, 252, 32), matrices(9, 12, 5000), matrices(3000, 3, 3), matrices(2, 700, 300), matrices(1540, 1412, 12),
 		matrices(0, 4, 3), matrices(4, 0, 3), matrices(0, 0, 0), matrices(1, 1, 1), matrices(1, 9, 40), matrices(9, 1, 40),
 	}
 	batches = []pair{
@@ -74,9 +76,11 @@ func byNumPy[T ga.Number](c *nt.Case, function string, a, b reference.Tensor[T])
 	return nt.NumPy[T](c, code, nt.Of(a), nt.Of(b))
 }
 
-func check[T ga.Number](c *nt.Case, pairs ...pair) {
+var everyLayout = []string{"packed", "transposed", "awkward"}
+
+func check[T ga.Number](c *nt.Case, layouts []string, pairs ...pair) {
 	for _, p := range pairs {
-		for _, lying := range []string{"packed", "transposed", "awkward"} {
+		for _, lying := range layouts {
 			c.Sample(fmt.Sprint(nt.Name[T](), p, lying), func(c *nt.Case) {
 				a, b := random[T](c, p.a), random[T](c, p.b)
 				var x, y ga.Operand[T]
@@ -100,7 +104,7 @@ func bothWays(t *testing.T, test func(*nt.Case)) {
 	t.Run("own", func(t *testing.T) { nt.Each(t, test, ga.NoVendorLibraries()) })
 	t.Run("vendor", func(t *testing.T) {
 		nt.Each(t, func(c *nt.Case) {
-			if c.Dev.Name() == "cuda:0" { // CLBlast builds too slowly for this many cases, and has tests of its own
+			if strings.HasPrefix(c.Dev.Name(), "cuda") { // CLBlast builds too slowly for this many cases, and has tests of its own
 				test(c)
 			}
 		})
@@ -109,20 +113,24 @@ func bothWays(t *testing.T, test func(*nt.Case)) {
 
 func TestEveryTypeAgreesWithNumPy(t *testing.T) {
 	bothWays(t, func(c *nt.Case) {
-		for _, checkType := range []func(*nt.Case, ...pair){
+		type checker = func(*nt.Case, []string, ...pair)
+		for i, checkType := range []checker{
 			check[float32], check[float64], check[ga.Float16], check[ga.BFloat16], check[complex64], check[complex128],
 			check[int8], check[int64],
 		} {
-			checkType(c, everyPath...)
+			checkType(c, everyLayout, tiled)
+			for j, p := range everyPath {
+				checkType(c, everyLayout[(i+j)%3:][:1], p)
+			}
 		}
-		for _, checkType := range []func(*nt.Case, ...pair){check[uint8], check[int16], check[uint16], check[int32], check[uint32], check[uint]} {
-			checkType(c, everyPath[5:7]...)
+		for _, checkType := range []checker{check[uint8], check[int16], check[uint16], check[int32], check[uint32], check[uint]} {
+			checkType(c, everyLayout[:1], tiled, small)
 		}
 	})
 }
 
 func TestEveryShapeAgreesWithNumPy(t *testing.T) {
-	bothWays(t, func(c *nt.Case) { check[float32](c, slices.Concat(boundaries, batches)...) })
+	bothWays(t, func(c *nt.Case) { check[float32](c, everyLayout, slices.Concat(boundaries, batches)...) })
 }
 
 func TestDotAgreesWithNumPy(t *testing.T) {
@@ -141,7 +149,7 @@ func TestDotAgreesWithNumPy(t *testing.T) {
 
 func TestNaNAndInfinityReachJustTheirOwnResults(t *testing.T) {
 	bothWays(t, func(c *nt.Case) {
-		for _, p := range []pair{matrices(5, 4, 3), matrices(68, 60, 36), matrices(33, 31, 2101)} {
+		for _, p := range []pair{matrices(5, 4, 3), tiled, matrices(33, 31, 2101)} {
 			a, b := nt.Random[float32](c, -1, 1, p.a...), nt.Random[float32](c, -1, 1, p.b...)
 			k, n := p.b[0], p.b[1]
 			clear(a.Data[k : 2*k]) // a row of zeros, which BLAS is tempted to skip

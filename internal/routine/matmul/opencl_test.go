@@ -1,0 +1,117 @@
+//go:build opencl
+
+package matmul_test
+
+import (
+	"fmt"
+	"testing"
+
+	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/backend/opencl"
+	nt "github.com/gpuarray/gpuarray/internal/numtest"
+	"github.com/gpuarray/gpuarray/internal/reference"
+	"github.com/gpuarray/gpuarray/internal/testdev"
+)
+
+// A poser is an OpenCL device with other limits.
+type poser struct {
+	backend.Device
+	backend.Compiler
+	units, group int
+}
+
+func (p poser) Info() backend.Info {
+	info := p.Device.Info()
+	info.Units, info.MaxGroup, info.Storages = p.units, p.group, nil
+	return info
+}
+
+func TestEveryTilingIsRight(t *testing.T) {
+	t.Parallel()
+	for name, pose := range map[string]struct {
+		units, group int
+		pairs        []pair
+	}{
+		"large tiles":           {1, 256, []pair{matrices(252, 248, 36), matrices(127, 253, 19)}},
+		"medium tiles in parts": {4, 256, []pair{matrices(60, 64, 2100)}},
+		"small groups":          {132, 64, []pair{matrices(127, 130, 301)}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := &nt.Case{T: t}
+			driver, err := opencl.OpenBest()
+			c.OK(err)
+			c.Dev, err = ga.OpenBackend(poser{driver, driver.(backend.Compiler), pose.units, pose.group})
+			c.OK(err)
+			t.Cleanup(func() { c.OK(c.Dev.Close()) })
+			for _, p := range pose.pairs {
+				c.Run(fmt.Sprint(p), func(c *nt.Case) {
+					a, b := whole[float32](c, p.a...), whole[float32](c, p.b...)
+					nt.Agree(c, "packed", ga.MatMul(nt.Put(c, a), nt.Put(c, b)), exactly(a, b), equal)
+					if testdev.Full() {
+						nt.Agree(c, "transposed", ga.MatMul(transposed(c, a), transposed(c, b)), exactly(a, b), equal)
+					}
+				})
+			}
+		})
+	}
+}
+
+// withCLBlast runs a test on a device that leaves squares of that size to CLBlast, which builds its kernels slowly.
+func withCLBlast(t *testing.T, test func(c *nt.Case, size int)) {
+	const size = 258
+	if !testdev.Full() {
+		t.Skip("it needs -full")
+	}
+	c := &nt.Case{T: t}
+	driver, err := opencl.OpenBest()
+	c.OK(err)
+	c.Dev, err = ga.OpenBackend(driver)
+	c.OK(err)
+	t.Cleanup(func() { c.OK(c.Dev.Close()) })
+	square := backend.Factor{Pitch: size}
+	if !driver.(backend.Multiplier).Multiplies(backend.Product{Type: "float32", Count: 1, M: size, N: size, K: size, A: square, B: square}) {
+		t.Skip("it needs CLBlast")
+	}
+	c.Run("CLBlast", func(c *nt.Case) { test(c, size) })
+}
+
+func TestCLBlastTakesEveryStorage(t *testing.T) {
+	withCLBlast(t, func(c *nt.Case, n int) {
+		data := whole[float32](c, 3, n+1, n)
+		first, second := reference.Make([]int{n, n}, func(i []int) float32 { return data.At([]int{0, i[0] + 1, i[1]}) }),
+			reference.Make([]int{n, n}, func(i []int) float32 { return data.At([]int{1, i[1], i[0]}) })
+		want := exactly(first, second)
+		for _, storage := range []ga.Storage{ga.DeviceLocal, ga.HostVisible, ga.SVM, ga.SubBuffer, ga.HostPointer} {
+			x, err := ga.FromSlice(c.Dev, data.Data, data.Shape, storage)
+			if storage == ga.HostPointer { // and unaligned
+				c.OK(x.Close())
+				x, err = ga.Wrap(c.Dev, append([]float32{0}, data.Data...)[1:], data.Shape)
+			}
+			c.OK(err)
+			result := x.Slice(ga.At(2), ga.From(1))
+			c.OK(result.Set(ga.Log(ga.Const[float32](-1)))) // which a beta of 0 must not keep
+			spent := c.Spent(func() {
+				c.OK(result.Set(ga.MatMul(x.Slice(ga.At(0), ga.From(1)), x.Slice(ga.At(1), ga.To(n)).Transpose())))
+			})
+			if spent.Launches != 1 || spent.Compiles != 0 {
+				c.Errorf("%v: spent %+v", storage, spent)
+			}
+			nt.Agree(c, fmt.Sprint(storage), result, want, equal)
+			c.OK(x.Close())
+		}
+	})
+}
+
+func TestCLBlastTakesBatchesAndComplexNumbers(t *testing.T) {
+	withCLBlast(t, func(c *nt.Case, n int) {
+		a, b := whole[float64](c, 2, 1, n, n+2), whole[float64](c, 3, n+2, n+1)
+		nt.Agree(c, "a batch", ga.MatMul(transposed(c, a), nt.Put(c, b)), exactly(a.Broadcast(2, 3, n, n+2), b.Broadcast(2, 3, n+2, n+1)), equal)
+
+		z := reference.Map(whole[float64](c, n, n), func(v float64) complex128 { return complex(v, v*v) })
+		nt.Agree(c, "complex128", ga.MatMul(nt.Put(c, z), transposed(c, z)), exactly(z, z), equal)
+		w := reference.Map(z, func(v complex128) complex64 { return complex64(v) })
+		nt.Agree(c, "complex64", ga.MatMul(nt.Put(c, w), nt.Put(c, w)), exactly(w, w), equal)
+	})
+}

@@ -1,0 +1,31 @@
+package gpuarray_test
+
+import (
+	"fmt"
+
+	ga "github.com/gpuarray/gpuarray"
+)
+
+func ExampleMatMul() {
+	dev, _ := ga.OpenNamed("cpu")
+	defer dev.Close()
+	x, _ := ga.FromSlice(dev, []float32{1, 0, 0, 1, 1, 1}, ga.Shape{3, 2})
+	query, _ := ga.FromSlice(dev, []float32{2, 1}, ga.Shape{2})
+
+	fmt.Println(ga.ToSlice(ga.MatMul(x, query)))
+	fmt.Println(ga.ToSlice(ga.MatMul(x.Transpose(), x))) // reads x where it lies
+	fmt.Println(ga.MatMul(x, x).Err())
+	// Output:
+	// [2 1 3] <nil>
+	// [2 1 1 2] <nil>
+	// gpuarray: MatMul: shapes (3, 2) and (3, 2) do not multiply: the lengths to sum over are 2 and 3
+}
+
+func ExampleDot() {
+	dev, _ := ga.OpenNamed("cpu")
+	defer dev.Close()
+	z, _ := ga.FromSlice(dev, []complex64{3 + 4i, 1i}, ga.Shape{2})
+
+	fmt.Println(ga.Value(ga.Dot(ga.Conj(z), z)))
+	// Output: (26+0i) <nil>
+}

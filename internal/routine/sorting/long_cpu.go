@@ -9,8 +9,11 @@ import (
 	"github.com/gpuarray/gpuarray/internal/routine"
 )
 
-// maxShares bounds those of one row, since each reads the counts of all.
-const maxShares = 128
+// These bound the shares of one row, since each reads the counts of all. The result does not depend on how many.
+const (
+	sharesPerCore = 4
+	maxShares     = 128
+)
 
 // A cpuPass cuts each row into shares, one for each group.
 type cpuPass[W word] struct {
@@ -21,7 +24,7 @@ type cpuPass[W word] struct {
 }
 
 func (j job[W]) passOnCPU(b *plan.Builder, p pass) {
-	c := &cpuPass[W]{job: j, pass: p, shares: min(routine.CeilDiv(j.length, cachedLength), maxShares)}
+	c := &cpuPass[W]{job: j, pass: p, shares: min(routine.CeilDiv(j.length, cachedLength), sharesPerCore*b.Units, maxShares)}
 	counts := plan.Buffer{Name: "counts", Operand: b.Temp(dtype.Int64, j.rows, c.shares, digits)}
 	reads, writes := j.moved(p)
 	reads = slices.Insert(reads, 1, counts)

@@ -55,7 +55,7 @@ func TestSortsCompileAsCUDA(t *testing.T) {
 					continue
 				}
 				seen[source] = true
-if _, err := compiler.Compile(source); err != nil {
+				if _, err := compiler.Compile(source); err != nil {
 					t.Fatalf("%v\n%s", err, source)
 				}
 			}

@@ -79,8 +79,12 @@ func (o operation) fractionOf(n *graph.Node, q float64, point int) *graph.Node {
 // interpolate returns the value at a place in each sorted row, given in fixed point.
 func (o operation) interpolate(sorted, place *graph.Node, point int) *graph.Node {
 	t, one := sorted.Type.Computed(), 1<<point
-	element := func(at *graph.Node) *graph.Node { return graph.Widen(o.take(sorted, o.with("ShiftRight", at, point), 1)) }
-	weight := func(w *graph.Node) *graph.Node { return o.do("Mul", graph.NewCast(t, w), graph.Number(t, 1/float64(one))) }
+	element := func(at *graph.Node) *graph.Node {
+		return graph.Widen(o.take(sorted, o.with("ShiftRight", at, point), 1))
+	}
+	weight := func(w *graph.Node) *graph.Node {
+		return o.do("Mul", graph.NewCast(t, w), graph.Number(t, 1/float64(one)))
+	}
 
 	a, b := element(place), element(o.with("Add", place, one-1))
 	fraction := o.with("BitAnd", place, one-1)

@@ -64,7 +64,7 @@ func rational[T field](x, y T) (r T) {
 		return r
 	}
 	r++
-	return T(x*y) - T(0.5/x) + r
+	return T(x*y) - T(0.5/x) + r //nolint:unconvert // it rounds the product
 }
 
 //gpuarray:func

@@ -61,4 +61,4 @@ func Normal64(a, b uint64) (x, y float64) {
 }
 
 // step is one of Horner's rule, and rounds twice.
-func step[T float32 | float64](sum, x, coefficient T) T { return T(sum*x) + coefficient }
+func step[T float32 | float64](sum, x, coefficient T) T { return T(sum*x) + coefficient } //nolint:unconvert // it rounds

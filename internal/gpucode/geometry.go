@@ -39,9 +39,12 @@ func vectorLanes(k *plan.Kernel) int {
 			widest = max(widest, in.Type.Size())
 		}
 	}
-	if k.Fold != nil {
+	switch {
+	case widest == 2 && isFolded(k, len(k.Dims)-1): // halves fill a vector, since their float32 lanes are never stored
+		widest = max(widest, k.Fold.Type.Size()/2)
+	case k.Fold != nil:
 		widest = max(widest, k.Fold.Type.Size())
-	} else {
+	default:
 		for _, out := range k.Outputs {
 			widest = max(widest, out.Type.Size())
 		}

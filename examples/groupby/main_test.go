@@ -77,7 +77,9 @@ func TestSumsMatchAPlainLoop(t *testing.T) {
 
 		keep := bench.Must(sales.filter(secondQuarter))(t)
 		checkGroups(t, sales.columns["store"].values, sales.columns["amount"].values, keep, byStore)
-		checkGroups(t, sales.columns["customer"].values, sales.columns["amount"].values, keep, byCustomer)
+		if testdev.Full() || !strings.HasPrefix(dev.Name(), "opencl") { // which is slow to build a sort
+			checkGroups(t, sales.columns["customer"].values, sales.columns["amount"].values, keep, byCustomer)
+		}
 	})
 }
 

@@ -21,6 +21,10 @@
 // rules, and are never converted implicitly. Nothing is read until [Tile.Set], [SetAll], [Eval], [Value] or
 // [ToSlice], which fuse the whole expression into as few kernels as they can.
 //
+// # Kernels
+//
+// Package kernel is for functions and kernels that are written in Go, and [Device.Compile] for those in C.
+//
 // # Host and device
 //
 // The host reaches elements by copying, or inside a scope such as [Tile.Map]. Calls take effect in the order

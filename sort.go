@@ -29,7 +29,7 @@ func ArgSortDescending[T Ordered](x Operand[T], axis int) Expr[int64] {
 
 // TopK returns the k greatest elements along an axis, and their positions: the first k of [SortDescending] and of
 // [ArgSortDescending]. So ties go to the first, and NaN is the greatest, as in [Max]. A k below 0 or above the length
-// is [ErrShape]. Evaluate both with one [SetAll], and they share the work.
+// is [ErrShape]. Evaluate both with one [SetAll] or [ToSlices], and they share the work.
 //
 // Where k is a small part of a long axis, it takes about as long as Max, in whatever order x is, and x is computed on
 // the way, with no temporary array of its size.

@@ -79,3 +79,33 @@ FUNCTION f32 @main(Thread *t, f32 v_a, f32 v_b, f32 v_c, f32 v_d, b8 v_twice, i8
   return v_sum;
 }
 `}
+
+// negationsExpr describes negations applied to each element of the operands, broadcast together.
+func negationsExpr[T interface {
+	constraints.Integer
+	ga.Element
+}](x ga.Operand[T]) (ga.Expr[int64], ga.Expr[int64]) {
+	return genv1.Apply(&_negationsCode, []genv1.Type{genv1.TypeOf[T]()}, 0, func(out []int64, in genv1.Columns) {
+			x := genv1.Column[T](in, 0)[:len(out)]
+			for i := range out {
+				out[i], _ = negations[T](x[i])
+			}
+		}, genv1.OperandOf(x)), genv1.Apply(&_negationsCode, []genv1.Type{genv1.TypeOf[T]()}, 1, func(out []int64, in genv1.Columns) {
+			x := genv1.Column[T](in, 0)[:len(out)]
+			for i := range out {
+				_, out[i] = negations[T](x[i])
+			}
+		}, genv1.OperandOf(x))
+}
+
+var _negationsCode = genv1.Code{Name: "negationsExpr", C: `
+typedef struct { i64 r0; i64 r1; } @results;
+FUNCTION @results @main(Thread *t, $0 v_x) {
+  i64 v_direct = 0;
+  i64 v_converted = 0;
+  @results t1 = {0};
+  t1.r0 = (i64)Neg_$0(v_x);
+  t1.r1 = Add_i64((i64)TO_$0(Neg_i32((i32)v_x)), (i64)TO_i16(Neg_u16(TO_u16(v_x))));
+  return t1;
+}
+`}

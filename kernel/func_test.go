@@ -59,3 +59,15 @@ func TestAFuncIsCalledOnlyOnElementsThatExist(t *testing.T) {
 			0+1+1, 8+16+16, 111+9232+52)
 	})
 }
+
+//gpuarray:func
+func negations[T constraints.Integer](x T) (direct, converted int64) {
+	return int64(-x), int64(T(-int32(x))) + int64(int16(-uint16(x)))
+}
+
+func TestSixteenBitsWrap(t *testing.T) {
+	everywhere(t, func(t *testing.T, dev *ga.Device) {
+		direct, converted := negationsExpr(vector[int16](t, dev, -32768, 5))
+		holds(t, "negated", ga.Add(direct, converted), 3*-32768, -15)
+	})
+}

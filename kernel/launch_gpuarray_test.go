@@ -256,7 +256,7 @@ FUNCTION void @main(Thread *t, Thread *v_t, Out_$0 v_out, Out_$0 v_tickets) {
   @slice t1 = {0};
   SHARE(t1, $0, 2);
   @slice v_own = t1;
-  $0 v_v = Sub_$0(($0)ThreadGlobal(t, SITE("launch_test.go:162"), 0), Number_$0(5));
+  $0 v_v = Sub_$0(TO_$0(ThreadGlobal(t, SITE("launch_test.go:162"), 0)), Number_$0(5));
   i64 t2 = ThreadGlobal(t, SITE("launch_test.go:163"), 0);
   GLOBAL $0 *t3 = &ELEMENT(SITE("launch_test.go:163"), v_out, 0);
   $0 t4 = AtomicAdd_$0(t3, Number_$0(1));
@@ -285,7 +285,7 @@ FUNCTION void @main(Thread *t, Thread *v_t, Out_$0 v_out, Out_$0 v_tickets) {
   }
   $0 t25 = SharedAtomicAdd_$0(&v_own.data[Index(t, SITE("launch_test.go:173"), 0, v_own.len)], v_v);
   i64 t26 = ThreadLocal(t, SITE("launch_test.go:174"), 0);
-  $0 t27 = SharedAtomicMax_$0(&v_own.data[Index(t, SITE("launch_test.go:174"), 1, v_own.len)], ($0)t26);
+  $0 t27 = SharedAtomicMax_$0(&v_own.data[Index(t, SITE("launch_test.go:174"), 1, v_own.len)], TO_$0(t26));
   ThreadBarrier();
   if (ThreadLocal(t, SITE("launch_test.go:175"), 0) == 0) {
     GLOBAL $0 *t28 = &ELEMENT(SITE("launch_test.go:176"), v_out, 10);

@@ -32,6 +32,17 @@ func testOperations(c *check) {
 		holds(c, "Div", ga.Div(a, b), math.MinInt32, 0, 0)
 		holds(c, "ShiftLeft", ga.ShiftLeft(a, b), 0, 7, 0)
 	})
+	c.run("SixteenBitsWrapWithinAKernel", func(c *check) {
+		x := vector[int16](c, math.MinInt16, 5)
+		for name, negated := range map[string]ga.Expr[int16]{
+			"Neg": ga.Neg(x), "Abs": ga.Neg(ga.Abs(x)), "Div": ga.Div(x, ga.Const[int16](-1)),
+			"as int32": ga.Cast[int16](ga.Neg(ga.Cast[int32](x))), "as uint16": ga.Cast[int16](ga.Neg(ga.Cast[uint16](x))),
+		} {
+			below := ga.Cast[int64](ga.Less(negated, ga.Const[int16](0)))
+			holds(c, name, ga.Add(ga.Cast[int64](negated), below), math.MinInt16+1, -4)
+		}
+		holds(c, "Abs, widened", ga.Cast[int32](ga.Abs(x)), math.MinInt16, 5)
+	})
 	c.run("CastsSaturate", func(c *check) {
 		holds(c, "to uint8", ga.Cast[uint8](vector(c, -2, 300, float32(math.NaN()))), 0, 255, 0)
 	})

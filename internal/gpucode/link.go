@@ -68,6 +68,8 @@ func (l *linker) function(name string, f *op.Func) {
 		l.translation(c.Entry, c.Text)
 		fmt.Fprintf(&l.source, "%s AND_REPORT_PARAMETER) { START_THREAD return %s(t, %s)%s; }\n",
 			head, c.Entry, strings.Join(names, ", "), c.Member)
+	} else if f.Out.IsInteger() && f.Out.Size() == 2 {
+		l.add(head + ") { return Unnarrowed(" + strings.TrimPrefix(f.C, "("+f.Out.C()+")") + "); }")
 	} else {
 		l.add(head + ") { return " + f.C + "; }")
 	}

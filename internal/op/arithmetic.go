@@ -71,9 +71,9 @@ func declareInteger[T dtype.Integer](t *table) {
 	quotient, remainder, magnitude := "b == 0 ? 0 : a / b", "b == 0 ? 0 : a % b", "a"
 	wideShift := "0"
 	if t.elem.IsSigned() { // the least integer divided by -1 overflows, which C leaves undefined
-		quotient = "b == 0 ? 0 : b == -1 ? ($T)-($W)a : a / b"
+		quotient = "b == 0 ? 0 : b == -1 ? Neg_$T(a) : a / b"
 		remainder = "b == 0 || b == -1 ? 0 : a % b"
-		magnitude = "a < 0 ? ($T)-($W)a : a"
+		magnitude = "a < 0 ? Neg_$T(a) : a"
 		wideShift = "-(a < 0)"
 	}
 	binary(t, "Div", quotient, func(d, a, b []T) {

@@ -261,6 +261,8 @@ func (f *function) convert(e *ast.CallExpr) value {
 	case types.ConvertibleTo(types.Typ[types.Complex128], f.TypesInfo.TypeOf(e)): // and so both types are complex
 		v = f.hold(v)
 		return typed("Pair", to, to, value{c: v.c + ".re"}, value{c: v.c + ".im"})
+	case to.kind == genericKind || to.bytes == 2:
+		return typed("TO", to, to, v)
 	}
 	return value{c: "((" + to.c + ")" + v.c + ")", t: to}
 }

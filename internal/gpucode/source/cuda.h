@@ -58,3 +58,10 @@ typedef struct { f64 re, im; } c128;
 #define ATOMIC64(cuda, opencl) atomic##cuda
 #define ADDS_ATOMICALLY_f32 1
 #define ADDS_ATOMICALLY_f64 (__CUDA_ARCH__ >= 600)
+
+// NVIDIA's assembler negates 16 bits in 32, and may forget to wrap -(-32768). So a result passes through this before it
+// is cut to 16 bits, which keeps the compiler from narrowing the arithmetic behind it.
+FUNCTION i32 Unnarrowed(i32 a) {
+  asm("" : "+r"(a));
+  return a;
+}

@@ -84,3 +84,15 @@ FUNCTION i64 Dim(Thread *t, int site, Extent e, i64 axis) {
 #define LITERAL_f64(digits) digits
 #define LITERAL_c64(digits) digits##f
 #define LITERAL_c128(digits) digits
+
+// A conversion to a type that may have 16 bits.
+#define TO_i16(a) ((i16)Unnarrowed((i32)(a)))
+#define TO_u16(a) ((u16)Unnarrowed((i32)(a)))
+#define TO_i8(a) ((i8)(a))
+#define TO_i32(a) ((i32)(a))
+#define TO_i64(a) ((i64)(a))
+#define TO_u8(a) ((u8)(a))
+#define TO_u32(a) ((u32)(a))
+#define TO_u64(a) ((u64)(a))
+#define TO_f32(a) ((f32)(a))
+#define TO_f64(a) ((f64)(a))

@@ -75,3 +75,12 @@ typedef struct { f32 re, im; } c64;
 #define ATOMIC64(cuda, opencl) atom_##opencl
 #define ADDS_ATOMICALLY_f32 0
 #define ADDS_ATOMICALLY_f64 0
+
+// NVIDIA's assembler negates 16 bits in 32, and may forget to wrap -(-32768). So a result passes through this before it
+// is cut to 16 bits, which keeps the compiler from narrowing the arithmetic behind it.
+FUNCTION i32 Unnarrowed(i32 a) {
+#ifdef cl_nv_pragma_unroll
+  asm("" : "+r"(a));
+#endif
+  return a;
+}

@@ -15,7 +15,8 @@ func ExampleCumSum() {
 	defer dev.Close()
 	lengths, err := ga.FromSlice(dev, []int32{3, 1, 4, 2}, ga.Shape{4})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 
 	ends := ga.CumSum(lengths, 0)
@@ -34,7 +35,8 @@ func ExampleScatterAdd() {
 	defer dev.Close()
 	ix, err := ga.FromSlice(dev, []int32{2, 0, 2}, ga.Shape{3})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 
 	zeros, values := ga.Const[int32](0).Broadcast(4), ga.Add(ga.Iota[int32](3), ga.Const[int32](10))
@@ -53,7 +55,8 @@ func ExampleHistogram() {
 	defer dev.Close()
 	x, err := ga.FromSlice(dev, []float32{0, 0.1, 0.5, 1, 7}, ga.Shape{5})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 
 	fmt.Println(ga.ToSlice(ga.Histogram(x, 4, 0, 1)))
@@ -68,12 +71,14 @@ func ExampleExtract() {
 	defer dev.Close()
 	x, err := ga.FromSlice(dev, []float32{3, -1, 4, -2}, ga.Shape{4})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 
 	positive, err := ga.Extract(x, ga.Greater(x, ga.Like(x, 0)))
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	defer positive.Close()
 	fmt.Println(ga.ToSlice(positive))
@@ -88,12 +93,14 @@ func ExampleSumByKey() {
 	defer dev.Close()
 	rows, err := ga.FromSlice(dev, []int32{2, 1, 2, 10, 20, 30}, ga.Shape{2, 3})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 
 	keys, sums, err := ga.SumByKey(rows.Slice(ga.At(0)), rows.Slice(ga.At(1)))
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	defer keys.Close()
 	defer sums.Close()

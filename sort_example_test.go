@@ -17,7 +17,8 @@ func ExampleSort() {
 
 	x, err := ga.FromSlice(dev, []float32{3, 0, float32(math.NaN()), 2, 4}, ga.Shape{5})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	fmt.Println(ga.ToSlice(ga.Sort(x, 0)))
 	fmt.Println(ga.ToSlice(ga.ArgSort(x, 0)))
@@ -37,11 +38,13 @@ func ExampleTopK() {
 
 	rows, err := ga.FromSlice(dev, []float32{1, 0, 0, 1, 1, 1}, ga.Shape{3, 2})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	query, err := ga.FromSlice(dev, []float32{2, 1}, ga.Shape{2})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	scores, ids := ga.TopK(ga.Sum(ga.Mul(rows, query), 1), 2, 0)
 	fmt.Println(ga.ToSlice(ids))
@@ -60,11 +63,13 @@ func ExampleUniqueCounts() {
 
 	x, err := ga.FromSlice(dev, []int32{7, 2, 7, 7, 5}, ga.Shape{5})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	values, counts, err := ga.UniqueCounts(x)
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	fmt.Println(ga.ToSlice(values))
 	fmt.Println(ga.ToSlice(counts))

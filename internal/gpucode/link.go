@@ -68,7 +68,7 @@ func (l *linker) function(name string, f *op.Func) {
 		l.translation(c.Entry, c.Text)
 		fmt.Fprintf(&l.source, "%s AND_REPORT_PARAMETER) { START_THREAD return %s(t, %s)%s; }\n",
 			head, c.Entry, strings.Join(names, ", "), c.Member)
-	} else if f.Out.IsInteger() && f.Out.Size() == 2 {
+	} else if f.Out.IsInteger() && f.Out.Size() == 2 && mayNegate[f.Name] {
 		l.add(head + ") { return Unnarrowed(" + strings.TrimPrefix(f.C, "("+f.Out.C()+")") + "); }")
 	} else {
 		l.add(head + ") { return " + f.C + "; }")
@@ -124,3 +124,6 @@ func (l *linker) builtin(name, base string, t dtype.Type) {
 		l.add(text.String())
 	}
 }
+
+// mayNegate holds the operations that a compiler may turn into a negation of 16 bits: see Unnarrowed in cuda.h.
+var mayNegate = map[string]bool{"Add": true, "Sub": true, "Mul": true, "Neg": true, "Cast": true}

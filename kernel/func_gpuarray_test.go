@@ -109,3 +109,36 @@ FUNCTION @results @main(Thread *t, $0 v_x) {
   return t1;
 }
 `}
+
+// neverZeroExpr describes neverZero applied to each element of the operands, broadcast together.
+func neverZeroExpr(a ga.Operand[uint16], b ga.Operand[uint16]) (ga.Expr[uint16], ga.Expr[bool]) {
+	return genv1.Apply(&_neverZeroCode, nil, 0, func(out []uint16, in genv1.Columns) {
+			a := genv1.Column[uint16](in, 0)[:len(out)]
+			b := genv1.Column[uint16](in, 1)[:len(out)]
+			for i := range out {
+				out[i], _ = neverZero(a[i], b[i])
+			}
+		}, genv1.OperandOf(a), genv1.OperandOf(b)), genv1.Apply(&_neverZeroCode, nil, 1, func(out []bool, in genv1.Columns) {
+			a := genv1.Column[uint16](in, 0)[:len(out)]
+			b := genv1.Column[uint16](in, 1)[:len(out)]
+			for i := range out {
+				_, out[i] = neverZero(a[i], b[i])
+			}
+		}, genv1.OperandOf(a), genv1.OperandOf(b))
+}
+
+var _neverZeroCode = genv1.Code{Name: "neverZeroExpr", C: `
+typedef struct { u16 r0; b8 r1; } @results;
+FUNCTION @results @main(Thread *t, u16 v_a, u16 v_b) {
+  u16 v_v = 0;
+  b8 v_isZero = 0;
+  v_v = TO_u16((u32)Minimum_u16(v_a, v_b));
+  if (v_v == 0) {
+    v_v = Sub_u16(65535, v_v);
+  }
+  @results t1 = {0};
+  t1.r0 = v_v;
+  t1.r1 = v_v == 0;
+  return t1;
+}
+`}

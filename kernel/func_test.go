@@ -71,3 +71,18 @@ func TestSixteenBitsWrap(t *testing.T) {
 		holds(t, "negated", ga.Add(direct, converted), 3*-32768, -15)
 	})
 }
+
+//gpuarray:func
+func neverZero(a, b uint16) (v uint16, isZero bool) {
+	if v = uint16(uint32(min(a, b))); v == 0 {
+		v = 65535 - v
+	}
+	return v, v == 0
+}
+
+func TestTheComplementOfZeroIsKept(t *testing.T) {
+	everywhere(t, func(t *testing.T, dev *ga.Device) {
+		v, isZero := neverZeroExpr(vector[uint16](t, dev, 0, 7), vector[uint16](t, dev, 3, 9))
+		holds(t, "v", ga.Add(ga.Cast[int32](v), ga.Cast[int32](isZero)), 65535, 7)
+	})
+}

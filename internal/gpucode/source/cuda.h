@@ -60,8 +60,10 @@ typedef struct { f64 re, im; } c128;
 #define ADDS_ATOMICALLY_f64 (__CUDA_ARCH__ >= 600)
 
 // NVIDIA's assembler negates 16 bits in 32, and may forget to wrap -(-32768). So a result passes through this before it
-// is cut to 16 bits, which keeps the compiler from narrowing the arithmetic behind it.
-FUNCTION i32 Unnarrowed(i32 a) {
-  asm("" : "+r"(a));
-  return a;
+// is cut to 16 bits, which keeps the compiler from narrowing the arithmetic behind it. The cut is part of the asm:
+// left to the compiler, it lets the assembler drop a complement of what it has just found to be 0.
+FUNCTION u16 Unnarrowed(i32 a) {
+  u16 low;
+  asm("{ .reg .b16 high; mov.b32 {%0, high}, %1; }" : "=h"(low) : "r"(a));
+  return low;
 }

@@ -28,11 +28,11 @@ func Window(t dtype.Type, shape ...int) *graph.Node {
 }
 
 var (
-	hopper   = backend.Info{Language: backend.CUDA, GPU: true, Units: 132, MaxGroup: 1024, MaxShared: 48 << 10, MaxArgumentBytes: 4096}
+	hopper   = backend.Info{Language: backend.CUDA, GPU: true, Units: 132, MaxGroup: 1024, MaxShared: 227 << 10, MaxAlloc: 1 << 40, MaxArgumentBytes: 4096}
 	compiled sync.Map
 )
 
-// CompileAsCUDA plans x for an H200, and has NVRTC build each of the routines' own kernels that it has not built yet.
+// CompileAsCUDA plans x for an H200, and has NVRTC build each kernel that it has not built yet.
 func CompileAsCUDA(t *testing.T, x *graph.Node) {
 	t.Helper()
 	if x.Err != nil {
@@ -45,7 +45,7 @@ func CompileAsCUDA(t *testing.T, x *graph.Node) {
 	compiler, target := kernelbench.Must(nvrtc.Find(90, 99000))(t), gpucode.NewTarget(hopper, false)
 	for _, k := range kernelbench.Must(plan.Build(&request, target, plan.Device{Info: hopper}))(t).Kernels {
 		source := kernelbench.Must(target.Generate(k))(t).Source
-		if _, known := compiled.LoadOrStore(source, nil); k.Stage != nil && !known {
+		if _, known := compiled.LoadOrStore(source, nil); !known {
 			kernelbench.Must(compiler.Compile(source))(t)
 		}
 	}

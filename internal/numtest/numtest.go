@@ -47,10 +47,11 @@ func (c *Case) Run(name string, test func(*Case)) {
 }
 
 // Sample is Run for one of many cases of a kind. Without -full, OpenCL, which may build kernels slowly, runs one in
-// eight, and so does every device under -short.
+// 32, and so does every device under -short.
 func (c *Case) Sample(name string, test func(*Case)) {
+	const oneIn = 32
 	thin := strings.HasPrefix(c.Dev.Name(), "opencl") || testing.Short()
-	if testdev.Full() || !thin || c.seeded("sample/"+name).IntN(8) == 0 {
+	if testdev.Full() || !thin || c.seeded("sample/"+name).IntN(oneIn) == 0 {
 		c.Run(name, test)
 	}
 }

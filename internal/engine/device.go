@@ -63,6 +63,7 @@ type Device struct {
 	scopes    map[*Scope]struct{}
 	libraries map[*library]struct{}
 	programs  programs
+	modules   modules
 }
 
 // Open takes over a backend device. It closes it if it fails.

@@ -47,7 +47,7 @@ func (d *Device) Load(source string, image []byte) (*Module, error) {
 		return nil, errs.New(errs.ErrUnsupported, "device %s compiles no C: write the kernel in Go, and it runs everywhere", d.Name())
 	}
 	l := &library{dev: d, users: 1}
-	if err := d.programs.closeUnused(); err != nil {
+	if err := d.modules.closeUnused(); err != nil {
 		return nil, err
 	}
 	err := d.unlocked(func() (err error) {
@@ -89,7 +89,7 @@ func (l *library) release() {
 func (l *library) end() {
 	if _, open := l.dev.libraries[l]; open {
 		delete(l.dev.libraries, l)
-		l.dev.programs.unused = append(l.dev.programs.unused, l.driver)
+		l.dev.modules.unused = append(l.dev.modules.unused, l.driver)
 	}
 }
 
@@ -192,7 +192,7 @@ func (m *Module) Close() (err error) {
 	if err != nil || d.closed {
 		return err
 	}
-	return d.programs.closeUnused()
+	return d.modules.closeUnused()
 }
 
 // Launch queues the kernel.

@@ -162,7 +162,7 @@ func TestAModuleThatNothingReachesIsReleased(t *testing.T) {
 		time.Sleep(time.Millisecond)
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		done(t, d.programs.closeUnused())
+		done(t, d.modules.closeUnused())
 		select {
 		case <-l.closed:
 			return true

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"math"
 
 	"github.com/gpuarray/gpuarray/backend"
@@ -44,33 +42,18 @@ type step struct {
 	custom  bool // it calls a user's function
 }
 
-// A module is one generated source, which many programs may share.
-type module struct {
-	source string
-	users  int           // the cache, and each step
-	ready  chan struct{} // closed once the rest is set
-	driver backend.Module
-	kernel backend.Kernel
-	err    error
-}
-
-// programs caches a device's programs by request, and its modules by source.
+// programs caches a device's programs by request.
 type programs struct {
 	dev     *Device
 	gpu     *gpucode.Target // nil if the device runs Go
 	planned plan.Device
 	cache   *lru.Cache[*program]
-	recent  *lru.Cache[*module]
-	modules map[string]*module
-	unused  []io.Closer // modules and libraries to be closed, which may wait for the device
 }
 
 func (ps *programs) init(d *Device, config Config) error {
 	size := cmp.Or(config.CacheSize, defaultCacheSize)
-	*ps = programs{
-		dev: d, cache: lru.New(2*size, ps.release), recent: lru.New(size, ps.releaseModule),
-		modules: map[string]*module{}, planned: plan.Device{Info: d.info},
-	}
+	*ps = programs{dev: d, cache: lru.New(2*size, ps.release), planned: plan.Device{Info: d.info}}
+	d.modules.init(d, size)
 	if !config.NoLibraries {
 		ps.planned.Libraries = d.driver
 	}
@@ -108,7 +91,7 @@ func (ps *programs) get(r *plan.Request) (*program, error) {
 func (ps *programs) finish(p *program, key []byte, sources []string) (_ *program, err error) {
 	for i := 0; i < len(sources) && err == nil; i++ {
 		if s := &p.steps[i]; sources[i] != "" {
-			s.module, err = ps.compile(sources[i])
+			s.module, err = ps.dev.modules.get(sources[i])
 			s.kernel = s.module.kernel
 		}
 	}
@@ -169,81 +152,18 @@ func (ps *programs) newStep(k *plan.Kernel) (s step, source string, err error) {
 	return s, source, nil
 }
 
-// compile returns the module for a source, to be released even if it failed. It lets go of the mutex.
-// However many goroutines want a source, one compiles it.
-func (ps *programs) compile(source string) (*module, error) {
-	d := ps.dev
-	m, known := ps.modules[source]
-	if !known {
-		m = &module{source: source, ready: make(chan struct{})}
-		ps.modules[source] = m
-	}
-	m.users++
-	unused := ps.unused
-	ps.unused = nil
-	err := d.unlocked(func() error {
-		if !known {
-			m.build(d.driver.(backend.Compiler))
-			d.compiles.Add(1)
-		}
-		<-m.ready
-		return errors.Join(m.err, closeAll(unused))
-	})
-	if _, cached := ps.recent.Get([]byte(source)); !cached && m.err == nil {
-		m.users++
-		ps.recent.Put([]byte(source), m, 1)
-	}
-	return m, err
-}
-
-func (m *module) build(compiler backend.Compiler) {
-	defer close(m.ready)
-	if m.driver, m.err = compiler.Compile(m.source); m.err == nil {
-		m.kernel, m.err = m.driver.Kernel(gpucode.Entry)
-	} else {
-		m.driver = nil
-	}
-}
-
 func (ps *programs) release(p *program) {
 	if p.users--; p.users > 0 {
 		return
 	}
 	for _, s := range p.steps {
 		if s.module != nil {
-			ps.releaseModule(s.module)
+			ps.dev.modules.release(s.module)
 		}
-	}
-}
-
-func (ps *programs) releaseModule(m *module) {
-	if m.users--; m.users > 0 {
-		return
-	}
-	delete(ps.modules, m.source)
-	if m.driver != nil {
-		ps.unused = append(ps.unused, m.driver)
 	}
 }
 
 func (ps *programs) close() error {
 	ps.cache.Clear()
-	ps.recent.Clear()
-	defer func() { ps.unused = nil }()
-	return closeAll(ps.unused)
-}
-
-// closeUnused may let go of the mutex.
-func (ps *programs) closeUnused() error {
-	unused := ps.unused
-	ps.unused = nil
-	return ps.dev.unlocked(func() error { return closeAll(unused) })
-}
-
-func closeAll(modules []io.Closer) error {
-	var failures []error
-	for _, m := range modules {
-		failures = append(failures, m.Close())
-	}
-	return errors.Join(failures...)
+	return ps.dev.modules.close()
 }

@@ -53,6 +53,9 @@ func gather(opts []Option, accepted topic) (options, error) {
 		if given == nil {
 			return all, errs.Zero("option")
 		}
+		if foreign, ok := given.(interface{ OnlyFor() string }); ok { // another package's, which only embeds an Option
+			return all, errs.New(ErrUnsupported, "the option %s is only for %s", given, foreign.OnlyFor())
+		}
 		o := given.option()
 		if o.topic&accepted == 0 {
 			return all, errs.New(ErrUnsupported, "the option %s does not apply here", o.name)

@@ -1,0 +1,124 @@
+package npy
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/engine"
+	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+// A fetcher computes an expression for the host, in pieces.
+type fetcher struct {
+	dev     *engine.Device
+	settled map[*graph.Node]settled
+	held    []*graph.Node // the arrays that it made for those
+	err     error
+}
+
+// A settled expression can be computed in pieces without doing anything twice.
+type settled struct {
+	*graph.Node
+	flat bool // all that it reads lies in its own row-major order, so it fuses under any reshape
+}
+
+// fetch calls use with n's bytes in row-major order, at most length elements at a time, and at least once.
+func fetch(dev *engine.Device, n *graph.Node, length int, use func([]byte) error) (err error) {
+	f := fetcher{dev: dev, settled: map[*graph.Node]settled{}}
+	buffer := dtype.Make(length * n.Type.Size())
+	deliver := func(piece *graph.Node) error {
+		data := buffer[:piece.Size()*n.Type.Size()]
+		if err := f.download(data, piece); err != nil {
+			return err
+		}
+		return use(data)
+	}
+	if n.Size() <= length {
+		return deliver(n)
+	}
+
+	for n.Kind == graph.Reshape { // which leaves the order as it is
+		n = n.Args[0]
+	}
+	defer func() {
+		for _, array := range f.held {
+			err = errors.Join(err, engine.Close(array))
+		}
+	}()
+	if n = f.settle(n, 0).Node; f.err != nil {
+		return f.err
+	}
+	for piece := range layout.Pieces(n.Shape, length) {
+		if err := deliver(graph.NewSelect(n, piece)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *fetcher) download(dst []byte, n *graph.Node) error {
+	if n.Kind == graph.Window {
+		return engine.Download(context.Background(), dst, n)
+	}
+	array, err := f.evaluate(n)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.download(dst, array), engine.Close(array))
+}
+
+func (f *fetcher) evaluate(n *graph.Node) (*graph.Node, error) {
+	array, err := f.dev.New(context.Background(), engine.Spec{Type: n.Type, Shape: n.Shape})
+	if err != nil {
+		return nil, err
+	}
+	if err := f.dev.Assign(context.Background(), nil, []plan.Assignment{{Dst: array, Src: n}}); err != nil {
+		return nil, errors.Join(err, engine.Close(array))
+	}
+	return array, nil
+}
+
+// settle replaces by arrays those parts of n that any piece would compute in full.
+func (f *fetcher) settle(n *graph.Node, depth int) settled {
+	const deepest = 4096 // the planner would have cut a longer chain too
+	s, done := f.settled[n]
+	switch {
+	case done:
+		return s
+	case len(n.Args) == 0:
+		return settled{n, n.Kind != graph.Window || n.IsPacked()}
+	case n.Kind == graph.Reduce || n.Kind == graph.Output || depth == deepest && n.Kind != graph.Guard:
+		s = f.hold(n)
+	default:
+		s = settled{new(*n), n.Kind == graph.Apply || n.Kind == graph.Reshape}
+		s.Args = nil
+		for _, arg := range n.Args {
+			a := f.settle(arg, min(depth+1, deepest))
+			if n.Kind == graph.Reshape && !a.flat && !slices.Equal(squeezed(n.Shape), squeezed(a.Shape)) {
+				a = f.hold(a.Node)
+			}
+			s.Args, s.flat = append(s.Args, a.Node), s.flat && (a.Size() == 1 || a.flat && a.Size() == n.Size())
+		}
+	}
+	f.settled[n] = s
+	return s
+}
+
+// hold computes n into an array that lasts until the end.
+func (f *fetcher) hold(n *graph.Node) settled {
+	if f.err == nil {
+		var array *graph.Node
+		if array, f.err = f.evaluate(n); f.err == nil {
+			f.held, n = append(f.held, array), array
+		}
+	}
+	return settled{n, true}
+}
+
+func squeezed(shape []int) []int {
+	return slices.DeleteFunc(slices.Clone(shape), func(n int) bool { return n == 1 })
+}

@@ -1,0 +1,106 @@
+package npy
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"reflect"
+
+	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/pages"
+)
+
+// An input is the bytes after a header. No array is allocated on a header's word: the input must first show that it
+// has the data.
+type input interface {
+	// check fails if it is quick to see that the input has fewer than n bytes.
+	check(n int) error
+	// secure follows check, and returns a reader from which n bytes are known to come.
+	secure(n int) (io.Reader, error)
+}
+
+// A stream is a user's reader.
+type stream struct {
+	io.Reader
+	measured bool // check found its size
+}
+
+func (s *stream) check(n int) (err error) {
+	var left int64
+	switch r := s.Reader.(type) {
+	case *bytes.Buffer:
+		left, s.measured = int64(r.Len()), true
+	case io.ReadSeeker:
+		left, s.measured, err = measure(r, int64(n))
+	}
+	if err == nil && s.measured && left < int64(n) {
+		return cutOff("the data", int(left), n)
+	}
+	return err
+}
+
+// measure returns how many bytes r has left, if it can tell whether that is at least n. A pipe or a device cannot.
+func measure(r io.ReadSeeker, n int64) (left int64, known bool, err error) {
+	here, err := r.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return 0, false, nil
+	}
+	end, err := r.Seek(0, io.SeekEnd)
+	if err != nil {
+		return 0, false, nil
+	}
+	left, known = end-here, end >= here && end > 0
+	if known && left >= n && n > 0 { // a section may reach past the end of what it was cut from
+		_, err := r.Seek(here+n-1, io.SeekStart)
+		if err == nil {
+			_, err = io.ReadFull(r, make([]byte, 1))
+		}
+		known = err == nil
+	}
+	_, err = r.Seek(here, io.SeekStart)
+	return left, known, err
+}
+
+func (s *stream) secure(n int) (io.Reader, error) {
+	if s.measured {
+		return s.Reader, nil
+	}
+	return hoard(s.Reader, n)
+}
+
+// hoard reads n bytes into memory, and never asks for much more of that than has already come.
+func hoard(r io.Reader, n int) (io.Reader, error) {
+	if most := pages.Usable() / 2; n > most { // the array may need the other half
+		return nil, errs.New(ga.ErrOutOfMemory,
+			"the header asks for %d bytes, and the host can hold %d of an input of unknown size: read from a file", n, most)
+	}
+	var blocks []io.Reader
+	for got := 0; got < n; {
+		block := make([]byte, min(max(got, 32<<10), pieceBytes, n-got))
+		k, err := io.ReadFull(r, block)
+		if got += k; err != nil {
+			return nil, endedEarly(err, "the data", got, n)
+		}
+		blocks = append(blocks, bytes.NewReader(block))
+	}
+	return io.MultiReader(blocks...), nil // which lets go of each block as it ends
+}
+
+func cutOff(what string, got, want int) error {
+	return errs.New(io.ErrUnexpectedEOF, "the file is cut off: %s has only %d of its %d bytes", what, got, want)
+}
+
+// endedEarly explains an error from reading want bytes.
+func endedEarly(err error, what string, got, want int) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, ErrFormat) {
+		return cutOff(what, got, want)
+	}
+	return errs.About("reading "+what, err)
+}
+
+// isNil also sees a nil pointer inside the interface, such as the file from an Open that failed.
+func isNil[I any](i I) bool {
+	v := reflect.ValueOf(i)
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
+}

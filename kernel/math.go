@@ -27,13 +27,13 @@ func Exp[T constraints.Float](x T) T { return T(accurate.Exp(float64(x))) }
 func Exp2[T constraints.Float](x T) T { return T(math.Exp2(float64(x))) }
 
 // Expm1 returns Exp(x) - 1, accurately for a small x.
-func Expm1[T constraints.Float](x T) T { return T(math.Expm1(float64(x))) }
+func Expm1[T constraints.Float](x T) T { return T(accurate.Expm1(float64(x))) }
 
 // Log returns the natural logarithm of x.
 func Log[T constraints.Float](x T) T { return T(accurate.Log(float64(x))) }
 
 // Log2 returns the binary logarithm of x.
-func Log2[T constraints.Float](x T) T { return T(math.Log2(float64(x))) }
+func Log2[T constraints.Float](x T) T { return T(accurate.Log2(float64(x))) }
 
 // Log10 returns the decimal logarithm of x.
 func Log10[T constraints.Float](x T) T { return T(accurate.Log10(float64(x))) }

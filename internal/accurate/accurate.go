@@ -1,4 +1,4 @@
-// Package accurate mends the functions of package math where those are far off: at the ends of float64's range.
+// Package accurate mends the functions of package math where those are far off: mostly at the ends of float64's range.
 package accurate
 
 import (
@@ -19,6 +19,14 @@ func Exp(x float64) float64 {
 		return math.Exp(x-1) * math.E
 	}
 	return math.Exp(x)
+}
+
+// Expm1 returns e to the power x, less 1.
+func Expm1(x float64) float64 {
+	if x > largePower {
+		return Exp(x)
+	}
+	return math.Expm1(x)
 }
 
 // Cosh returns the hyperbolic cosine.
@@ -45,20 +53,20 @@ func Log(x float64) float64 {
 	return math.Log(x)
 }
 
+// Log2 returns the binary logarithm. Just above 1, package math takes it for the difference of two numbers near 1.
+func Log2(x float64) float64 {
+	if 1 < x && x < 2 {
+		return math.Log(x) / math.Ln2
+	}
+	return math.Log2(x)
+}
+
 // Log10 returns the decimal logarithm.
 func Log10(x float64) float64 {
 	if 0 < x && x < leastNormal {
 		return Log(x) / math.Ln10
 	}
 	return math.Log10(x)
-}
-
-// Pow returns x to the power y.
-func Pow(x, y float64) float64 {
-	if 0 < x && x < leastNormal && math.Abs(y) < 2 {
-		return math.Pow(x*0x1p64, y) * math.Exp2(-64*y)
-	}
-	return math.Pow(x, y)
 }
 
 // From largeAngle on, package math reduces an angle with an absolute error of 10⁻¹⁶, which is many units in the last

@@ -16,8 +16,8 @@ func declareMath[T constraints.Float](t *table) {
 		fn      func(float64) float64
 	}{
 		{"Cbrt", "cbrt", math.Cbrt},
-		{"Exp", "exp", accurate.Exp}, {"Exp2", "exp2", math.Exp2}, {"Expm1", "expm1", math.Expm1},
-		{"Log", "log", accurate.Log}, {"Log2", "log2", math.Log2}, {"Log10", "log10", accurate.Log10},
+		{"Exp", "exp", accurate.Exp}, {"Exp2", "exp2", math.Exp2}, {"Expm1", "expm1", accurate.Expm1},
+		{"Log", "log", accurate.Log}, {"Log2", "log2", accurate.Log2}, {"Log10", "log10", accurate.Log10},
 		{"Log1p", "log1p", math.Log1p},
 		{"Sin", "sin", accurate.Sin}, {"Cos", "cos", accurate.Cos}, {"Tan", "tan", accurate.Tan},
 		{"Asin", "asin", math.Asin}, {"Acos", "acos", math.Acos}, {"Atan", "atan", math.Atan},

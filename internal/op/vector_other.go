@@ -1,7 +1,0 @@
-//go:build !amd64 || race || purego
-
-package op
-
-func vectorize(*table) {}
-
-func vectorizeWidening(*table) {}

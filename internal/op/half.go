@@ -12,7 +12,6 @@ func halfTable[H dtype.F16 | dtype.BF16](widen func(H) float32) *table {
 			d[i] = widen(a[i])
 		}
 	}, dtype.Float32, t.elem)
-	vectorizeWidening(t)
 	return t
 }
 

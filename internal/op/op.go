@@ -1,5 +1,5 @@
 // Package op declares what can be computed. Each operation stands here once, with its C for GPUs beside
-// its Go for the CPU, so that the two can be seen to agree.
+// its Go for the CPU, so that the two can be seen to agree. Package simd has faster loops for many, by the same names.
 package op
 
 import (
@@ -55,6 +55,15 @@ type table struct {
 }
 
 var catalog = sync.OnceValue(func() *[dtype.Count]*table {
+	all := portableCatalog()
+	for _, t := range all {
+		t.vectorize()
+	}
+	return all
+})
+
+// portableCatalog declares everything, with loops in plain Go.
+func portableCatalog() *[dtype.Count]*table {
 	all := &[...]*table{
 		dtype.Bool:  boolTable(),
 		dtype.Int8:  integerTable[int8](),
@@ -70,7 +79,7 @@ var catalog = sync.OnceValue(func() *[dtype.Count]*table {
 	declareIndexRules(all[dtype.Int64])
 	declareRandom(all)
 	return all
-})
+}
 
 func newTable(elem dtype.Type) *table {
 	return &table{elem: elem, funcs: map[string]*Func{}, reductions: map[string]*Reduction{}}
@@ -97,7 +106,6 @@ func floatTable[T constraints.Float]() *table {
 	t := orderedTable[T]()
 	declareFloat[T](t)
 	declareMath[T](t)
-	vectorize(t)
 	declareReductions[T](t)
 	return t
 }

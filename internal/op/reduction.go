@@ -25,6 +25,8 @@ type Reduction struct {
 	Along Fold
 	// Across folds rows of values, each as long as acc, into acc element by element.
 	Across Fold
+
+	extreme string // if it picks: the operation that gives the winner's value
 }
 
 // A Fold advances the accumulators acc. A reduction that picks keeps the winners' indices in at, and is
@@ -71,19 +73,19 @@ func declareReductions[T dtype.Real](t *table) {
 
 	// NaN beats every number and no other NaN. The starting index, 0, survives only if all elements
 	// equal the identity, and then it is right.
-	picking(t, "ArgMin", "!(a >= b) && b == b", greatest, func(values []T, best T) (at int) {
+	picking(t, "ArgMin", "Minimum", "!(a >= b) && b == b", greatest, func(values []T, stride int, best T) (at int) {
 		at = -1
-		for i, v := range values {
-			if !(v >= best) && !isNaN(best) {
+		for i := 0; i < len(values); i += stride {
+			if v := values[i]; !(v >= best) && !isNaN(best) {
 				at, best = i, v
 			}
 		}
 		return at
 	})
-	picking(t, "ArgMax", "!(a <= b) && b == b", least, func(values []T, best T) (at int) {
+	picking(t, "ArgMax", "Maximum", "!(a <= b) && b == b", least, func(values []T, stride int, best T) (at int) {
 		at = -1
-		for i, v := range values {
-			if !(v <= best) && !isNaN(best) {
+		for i := 0; i < len(values); i += stride {
+			if v := values[i]; !(v <= best) && !isNaN(best) {
 				at, best = i, v
 			}
 		}
@@ -114,25 +116,23 @@ func combining[T dtype.Native](t *table, name, combine string, identity T, fold 
 }
 
 // picking enters a reduction whose pick finds the first of the best values that beat best, or -1.
-func picking[T dtype.Real](t *table, name, beats string, identity T, pick func(values []T, best T) int) {
+func picking[T dtype.Real](t *table, name, extreme, beats string, identity T, pick func(values []T, stride int, best T) int) {
 	t.addReduction(&Reduction{
-		Name: name, Identity: dtype.ScalarOf(identity), Beats: beats, NeverEmpty: true,
+		Name: name, Identity: dtype.ScalarOf(identity), Beats: beats, NeverEmpty: true, extreme: extreme,
 		Along: func(accBytes []byte, at []int64, valueBytes []byte, indices []int64) {
 			acc, values := dtype.Slice[T](accBytes), dtype.Slice[T](valueBytes)
 			run := len(values) / len(acc)
 			for i := range acc {
-				if j := pick(values[i*run:][:run], acc[i]); j >= 0 {
+				if j := pick(values[i*run:][:run], 1, acc[i]); j >= 0 {
 					acc[i], at[i] = values[i*run+j], indices[i*run+j]
 				}
 			}
 		},
 		Across: func(accBytes []byte, at []int64, valueBytes []byte, indices []int64) {
 			acc, values := dtype.Slice[T](accBytes), dtype.Slice[T](valueBytes)
-			for row := 0; row < len(values); row += len(acc) {
-				for i := range acc {
-					if j := row + i; pick(values[j:j+1], acc[i]) == 0 {
-						acc[i], at[i] = values[j], indices[j]
-					}
+			for i := range min(len(acc), len(values)) {
+				if j := pick(values[i:], len(acc), acc[i]); j >= 0 {
+					acc[i], at[i] = values[i+j], indices[i+j]
 				}
 			}
 		},

@@ -1,0 +1,21 @@
+package op
+
+import "github.com/gpuarray/gpuarray/internal/simd"
+
+// vectorize replaces a table's loops with those of package simd, where that has any for this processor.
+func (t *table) vectorize() {
+	for _, f := range t.allFuncs {
+		if f.Loop != nil {
+			f.Loop = simd.Elementwise(f.Name, f.In, f.Out, f.Loop)
+		}
+	}
+	for _, r := range t.allReductions {
+		if r.Picks() {
+			r.Along = simd.PickAlong(r.extreme, r.Type, r.Identity, r.Along)
+			r.Across = simd.PickAcross(r.extreme, r.Type, r.Across)
+		} else {
+			r.Along = simd.Along(r.Combine.Name, r.Type, r.Identity, r.Along)
+			r.Across = simd.Across(r.Combine.Name, r.Type, r.Across)
+		}
+	}
+}

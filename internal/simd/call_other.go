@@ -1,0 +1,12 @@
+//go:build !amd64 || race || purego
+
+package simd
+
+import "github.com/gpuarray/gpuarray/internal/dtype"
+
+const supported = false
+
+var kernels [dtype.Count][]kernel
+
+// call is never reached, since there is no kernel to find.
+func call(int, *byte, *byte, *byte, *byte, int, int) int { return 0 }

@@ -1,0 +1,184 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+// The kernels of this file take CX > 0 rows of R8 bytes each, from SI on. DX points to the mask of what follows a
+// row's last whole vector, in units of 4 bytes.
+
+// chains is the accumulators that share a long row.
+const chains = 8
+
+// addFolds adds the reductions that combine elements by the named operation.
+func (l *library) addFolds(name string, t dtype.Type, combine func(a, b vec) vec) {
+	l.add(kernel{name: name + "Along", in: t, out: t, step: 1}, newFolder(t, combine).along())
+	if t.Size() >= 4 {
+		l.add(kernel{name: name + "Abreast", in: t, out: t, step: lanes(t)}, newFolder(t, combine).abreast())
+		l.add(kernel{name: name + "Across", in: t, out: t, step: 1}, newFolder(t, combine).across())
+	}
+}
+
+// addPicks adds what ArgMin and ArgMax need beside the folds of Minimum and Maximum.
+func (l *library) addPicks(t dtype.Type) {
+	beats := func(isNoBetter, best vec) vec {
+		if t.IsFloat() {
+			return not(or(isNoBetter, isNaN(best)))
+		}
+		return not(isNoBetter)
+	}
+	l.comparison("BeatsMinimum", t, func(a, best vec) vec { return beats(lessEqual(best, a), best) })
+	l.comparison("BeatsMaximum", t, func(a, best vec) vec { return beats(lessEqual(a, best), best) })
+	if t.Size() >= 4 {
+		l.add(kernel{name: "Find", in: t, out: t, step: 1}, newFolder(t, nil).find())
+	}
+}
+
+type folder struct {
+	*function
+	t       dtype.Type
+	combine func(a, b vec) vec
+	mask    vec
+}
+
+// newFolder starts a kernel, in which R9 is the bytes of a row's whole vectors.
+func newFolder(t dtype.Type, combine func(a, b vec) vec) folder {
+	f := folder{function: newFunction(), t: t, combine: combine}
+	f.mask = f.hold(memory(t, "(DX)"))
+	f.write("MOVQ R8, R9; ANDQ $-%d, R9", vectorBytes)
+	return f
+}
+
+func (f folder) load(address string) vec { return memory(f.t, "%s", address).loaded() }
+
+func (f folder) broadcast(address string) vec {
+	return instruction("VPBROADCAST"+letter(f.t), f.t, memory(f.t, "%s", address))
+}
+
+// rest loads the end of a row, and zeros after it. It touches no memory beyond.
+func (f folder) rest(address string) vec {
+	return instruction("VPMASKMOVD", f.t, memory(f.t, "%s", address), f.mask)
+}
+
+func (f folder) advance(acc, v vec) { f.set(acc, f.combine(acc, v)) }
+
+// along folds each row into its accumulator at DI. BX points to the identity.
+func (f folder) along() *function {
+	identity := f.hold(f.broadcast("(BX)"))
+	f.write("MOVQ R8, R10; ANDQ $-%d, R10; row:; XORL AX, AX", chains*vectorBytes)
+	acc := []vec{f.hold(identity)}
+	f.write("TESTQ R10, R10; JZ vectors")
+	for len(acc) < chains {
+		acc = append(acc, f.hold(identity))
+	}
+	f.write("PCALIGN $32; rounds:")
+	for i := range acc {
+		if i*vectorBytes%cacheLine == 0 {
+			f.write("PREFETCHT0 %d(SI)(AX*1)", i*vectorBytes+ahead*f.t.Size())
+		}
+		f.advance(acc[i], f.load(fmt.Sprintf("%d(SI)(AX*1)", i*vectorBytes)))
+	}
+	f.write("ADDQ $%d, AX; CMPQ AX, R10; JLT rounds", chains*vectorBytes)
+	for half := chains / 2; half > 0; half /= 2 {
+		for i := range half {
+			f.advance(acc[i], acc[i+half])
+		}
+	}
+
+	total := acc[0]
+	f.write("vectors:; CMPQ AX, R9; JGE rest; PREFETCHT0 %d(SI)(AX*1)", ahead*f.t.Size())
+	f.advance(total, f.load("(SI)(AX*1)"))
+	f.write("ADDQ $%d, AX; JMP vectors; rest:; CMPQ R8, R9; JEQ lanes", vectorBytes)
+	f.advance(total, where(f.mask, f.rest("(SI)(AX*1)"), identity))
+	f.write("lanes:")
+	f.advance(total, controlled("VPERM2F128", 1, total, total))
+	for bytes := 8; bytes >= f.t.Size(); bytes /= 2 {
+		f.advance(total, instruction("VPSRLDQ", f.t, immediate(bytes), total))
+	}
+	f.compute(into("(DI)", "VPEXTR"+letter(f.t), immediate(0), f.combine(f.broadcast("(DI)"), total).lowerHalf()))
+	f.write("ADDQ $%d, DI; ADDQ R8, SI; DECQ CX; JNZ row", f.t.Size())
+	return f.function
+}
+
+// abreast is along for a multiple of as many rows as a vector has lanes. It folds the lanes of all those at once.
+// For rows too short for a round of along's, it combines in the same order.
+func (f folder) abreast() *function {
+	rows := []string{"(R10)", "(R10)(R8*1)", "(R10)(R8*2)", "(R10)(R12*1)", "(R11)", "(R11)(R8*1)", "(R11)(R8*2)", "(R11)(R12*1)"}
+	rows = rows[:lanes(f.t)]
+	identity := f.hold(f.broadcast("(BX)"))
+	f.write("LEAQ (R8)(R8*2), R12; group:; MOVQ SI, R10; LEAQ (SI)(R8*4), R11; MOVQ SI, R13; MOVQ R9, AX")
+	var acc []vec
+	for range rows {
+		acc = append(acc, f.hold(identity))
+	}
+	f.write("vectors:")
+	for at := 0; at < len(rows)*vectorBytes; at += cacheLine {
+		f.write("PREFETCHT0 %d(R13)", at+ahead*f.t.Size())
+	}
+	f.write("TESTQ AX, AX; JZ rest")
+	for i, row := range rows {
+		f.advance(acc[i], f.load(row))
+	}
+	f.write("ADDQ $%[1]d, R10; ADDQ $%[1]d, R11; ADDQ $%d, R13; SUBQ $%[1]d, AX; JMP vectors", vectorBytes, len(rows)*vectorBytes)
+	f.write("rest:; CMPQ R8, R9; JEQ lanes")
+	for i, row := range rows {
+		f.advance(acc[i], where(f.mask, f.rest(row), identity))
+	}
+
+	f.write("lanes:")
+	half := len(acc) / 2
+	for i := range half {
+		a, b := acc[i], acc[i+half]
+		f.set(a, f.combine(controlled("VPERM2F128", 0x20, a, b), controlled("VPERM2F128", 0x31, a, b)))
+	}
+	for i := 0; i < half; i += 2 {
+		f.set(acc[i], f.combine(binary("VPUNPCKLQDQ", acc[i], acc[i+1]), binary("VPUNPCKHQDQ", acc[i], acc[i+1])))
+	}
+	totals := acc[0]
+	if f.t.Size() == 4 {
+		totals = f.combine(controlled("VSHUFPS", evenLanes, acc[0], acc[2]), controlled("VSHUFPS", oddLanes, acc[0], acc[2]))
+	}
+	f.compute(into("(DI)", "VMOVUPS", f.combine(f.load("(DI)"), totals)))
+	f.write("ADDQ $%d, DI; LEAQ (SI)(R8*%d), SI; SUBQ $%[2]d, CX; JNZ group", vectorBytes, len(rows))
+	return f.function
+}
+
+// across folds all rows into the one at DI, a vector of columns at a time.
+func (f folder) across() *function {
+	column := func(label string, load func(address string) vec) vec {
+		acc := f.hold(load("(DI)(AX*1)"))
+		f.write("LEAQ (SI)(AX*1), R10; MOVQ CX, R11; %s:; PREFETCHT0 %d(R10)", label, ahead*f.t.Size())
+		f.advance(acc, load("(R10)"))
+		f.write("ADDQ R8, R10; DECQ R11; JNZ %s", label)
+		return acc
+	}
+	f.write("XORL AX, AX; vectors:; CMPQ AX, R9; JGE rest")
+	f.compute(into("(DI)(AX*1)", "VMOVUPS", column("whole", f.load)))
+	f.write("ADDQ $%d, AX; JMP vectors; rest:; CMPQ R8, R9; JEQ done", vectorBytes)
+	f.compute(into("(DI)(AX*1)", "VPMASKMOVD", column("part", f.rest), f.mask))
+	f.write("done:")
+	return f.function
+}
+
+// find stores an int64 at DI for each row: how many bytes precede its first NaN, or its first element that equals the
+// row's at BX. That means nothing for a row that has neither.
+func (f folder) find() *function {
+	f.write("row:; XORL AX, AX")
+	wanted := f.hold(f.broadcast("(BX)"))
+	match := func(v vec) {
+		mask := equal(v, wanted)
+		if f.t.IsFloat() {
+			mask = or(mask, isNaN(v))
+		}
+		f.compute(into("R10", "VPMOVMSKB", mask))
+	}
+	f.write("vectors:; CMPQ AX, R9; JGE rest")
+	match(f.load("(SI)(AX*1)"))
+	f.write("TESTL R10, R10; JNZ found; ADDQ $%d, AX; JMP vectors; rest:", vectorBytes)
+	match(f.rest("(SI)(AX*1)"))
+	f.write("found:; TZCNTL R10, R10; ADDQ R10, AX; MOVQ AX, (DI)")
+	f.write("ADDQ $8, DI; ADDQ $%d, BX; ADDQ R8, SI; DECQ CX; JNZ row", f.t.Size())
+	return f.function
+}

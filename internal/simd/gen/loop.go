@@ -1,0 +1,140 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+const (
+	cacheLine = 64
+	// ahead is how many elements a loop prefetches in advance. That is a block: a block's instructions take turns, so
+	// memory would otherwise be idle while all but the first are at work.
+	ahead = 1024
+	// longChain is the depth from which a processor finds too little else to do unless more vectors are interleaved.
+	longChain = 16
+)
+
+// An operand is one of a loop's arrays.
+type operand struct {
+	base string
+	t    dtype.Type
+}
+
+// element returns the memory from a position in the current step on.
+func (o operand) element(at int) vec {
+	return memory(o.t, "%d(%s)(AX*%d)", at*o.t.Size(), o.base, o.t.Size())
+}
+
+func (o operand) load(at int) vec { return o.element(at).loaded() }
+
+// A body returns the vector of results that starts at a position in the current step.
+type body func(in []operand, at int) vec
+
+// loop adds an elementwise kernel. It stores CX elements at DI, a positive multiple of its step, from those at SI, DX
+// and BX. It sets bits in R9 if it gives up on any.
+func (l *library) loop(name string, out dtype.Type, b body, types ...dtype.Type) {
+	dst, widest := operand{"DI", out}, out.Size()
+	var in []operand
+	for i, t := range types {
+		in, widest = append(in, operand{[]string{"SI", "DX", "BX"}[i], t}), max(widest, t.Size())
+	}
+	step := max(cacheLine/widest, lanes(out))
+	if widest == out.Size() && b(in, 0).depth >= longChain {
+		step *= 2
+	}
+	for ; ; step /= 2 {
+		f := newFunction()
+		f.write("XORL AX, AX; PCALIGN $32; again:")
+		for _, o := range append(in, dst) {
+			for at := 0; at < step; at += cacheLine / o.t.Size() {
+				f.write("PREFETCHT0 %s", o.element(at+ahead).place)
+			}
+		}
+		var stores []vec
+		for at := 0; at < step; at += lanes(out) {
+			stores = append(stores, into(dst.element(at).place, "VMOVUPS", b(in, at)))
+		}
+		f.compute(stores...)
+		f.write("ADDQ $%d, AX; CMPQ AX, CX; JLT again", step)
+		if !f.crowded || step == lanes(out) {
+			l.add(kernel{name: name, in: types[len(types)-1], out: out, step: step}, f)
+			return
+		}
+	}
+}
+
+func (l *library) unary(name string, t dtype.Type, fn func(a vec) vec) {
+	l.loop(name, t, func(in []operand, at int) vec { return fn(in[0].load(at)) }, t)
+}
+
+func (l *library) binary(name string, t dtype.Type, fn func(a, b vec) vec) {
+	l.loop(name, t, func(in []operand, at int) vec { return fn(in[0].load(at), in[1].load(at)) }, t, t)
+}
+
+// test adds a kernel that turns masks into bools.
+func (l *library) test(name string, t dtype.Type, fn func(a vec) vec) {
+	l.loop(name, dtype.Bool, func(in []operand, at int) vec {
+		return bools(at, func(at int) vec { return fn(in[0].load(at)) })
+	}, t)
+}
+
+// comparison is test for two operands.
+func (l *library) comparison(name string, t dtype.Type, fn func(a, b vec) vec) {
+	l.loop(name, dtype.Bool, func(in []operand, at int) vec {
+		return bools(at, func(at int) vec { return fn(in[0].load(at), in[1].load(at)) })
+	}, t, t)
+}
+
+// extended loads as many integers as fill a vector of a type that is no narrower.
+func (o operand) extended(at int, to dtype.Type) vec {
+	if to.Size() == o.t.Size() {
+		return o.load(at).as(to)
+	}
+	fill := "Z"
+	if o.t.IsSigned() {
+		fill = "S"
+	}
+	return instruction(fmt.Sprint("VPMOV", fill, "X", letter(o.t), letter(to)), to, o.element(at))
+}
+
+// truncated returns the low bits of as many integers as fill a vector of a type that is no wider.
+func truncated(to dtype.Type, at int, wide func(at int) vec) vec {
+	return packed(to, at, func(at int) vec {
+		v := wide(at)
+		if to.Size() < min(v.t.Size(), 4) {
+			return and(v, v.bits(1<<(8*to.Size())-1))
+		}
+		return v
+	})
+}
+
+func bools(at int, mask func(at int) vec) vec {
+	return packed(dtype.Bool, at, func(at int) vec {
+		m := mask(at)
+		return and(m, m.bits(1))
+	})
+}
+
+// packed is truncated for values that need no more bits than are kept, or for keeping 32.
+func packed(to dtype.Type, at int, wide func(at int) vec) vec {
+	if v := wide(at); v.t.Size() == to.Size() {
+		return v.as(to)
+	}
+	twice := unsigned(to) + 1
+	a, b := packed(twice, at, wide), packed(twice, at+lanes(twice), wide)
+	mixed := bySize(to, binary("VPACKUSWB", a, b), binary("VPACKUSDW", a, b), controlled("VSHUFPS", evenLanes, a, b))
+	return instruction("VPERMQ", to, immediate(0b11_01_10_00), mixed) // each of those works within halves
+}
+
+// The controls of VSHUFPS.
+const (
+	evenLanes = 0b10_00_10_00
+	oddLanes  = 0b11_01_11_01
+)
+
+// joined returns the vector that has two short ones for its halves.
+func joined(lower, upper vec) vec {
+	lower.short = false
+	return instruction("VINSERTF128", lower.t, immediate(1), upper, lower)
+}

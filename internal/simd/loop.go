@@ -1,0 +1,96 @@
+package simd
+
+import (
+	"math/bits"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+// A Loop fills dst from as many elements of each operand. dst may be one of the operands.
+type Loop = func(dst, a, b, c []byte)
+
+// Elementwise returns the fastest loop for the named operation.
+func Elementwise(name string, in []dtype.Type, out dtype.Type, portable Loop) Loop {
+	switch l := findLoop(name, out, in...); {
+	case l == nil:
+		return portable
+	case l.givesUp && out.Size() == 4:
+		return mending[uint32](l, portable)
+	case l.givesUp:
+		return mending[uint64](l, portable)
+	default:
+		return func(dst, a, b, c []byte) { l.fill(dst, a, b, c) }
+	}
+}
+
+// A loop is an elementwise kernel, and the sizes of its elements: 0 for an operand that it does not have.
+type loop struct {
+	*kernel
+	size, a, b, c int
+}
+
+func findLoop(name string, out dtype.Type, in ...dtype.Type) *loop {
+	k := find(name, in[len(in)-1], out)
+	if k == nil {
+		return nil
+	}
+	var sizes [3]int
+	for i, t := range in {
+		sizes[i] = t.Size()
+	}
+	return &loop{k, out.Size(), sizes[0], sizes[1], sizes[2]}
+}
+
+// fill takes any length.
+func (l *loop) fill(dst, a, b, c []byte) (gaveUp bool) {
+	n := len(dst) >> bits.TrailingZeros(uint(l.size))
+	a, b, c = a[:n*l.a], b[:n*l.b], c[:n*l.c]
+	whole := n &^ (l.step - 1)
+	if whole > 0 {
+		gaveUp = l.run(dst, a, b, c, whole, 0) != 0
+	}
+	if whole < n {
+		gaveUp = l.fillPadded(dst[whole*l.size:], a[whole*l.a:], b[whole*l.b:], c[whole*l.c:]) || gaveUp
+	}
+	return gaveUp
+}
+
+// stepBytes is the most that a step takes of an operand: the 64-bit elements for a vector of bytes.
+const stepBytes = 8 * vectorBytes
+
+// fillPadded puts less than a step through the same instructions as a whole one.
+func (l *loop) fillPadded(dst, a, b, c []byte) (gaveUp bool) {
+	var room [4][stepBytes]byte
+	copy(room[1][:], a)
+	copy(room[2][:], b)
+	copy(room[3][:], c)
+	gaveUp = l.run(room[0][:], room[1][:], room[2][:], room[3][:], l.step, 0) != 0
+	copy(dst, room[0][:])
+	return gaveUp
+}
+
+// mending has the portable loop compute what a kernel gives up on. Results wait in a buffer meanwhile, since dst may be
+// an operand.
+func mending[T uint32 | uint64](l *loop, portable Loop) Loop {
+	return func(dst, a, b, _ []byte) {
+		var room [256]T
+		for d := dtype.Slice[T](dst); len(d) > 0; {
+			results := room[:min(len(d), len(room))]
+			if !l.fill(dtype.Bytes(results), a, b, nil) {
+				copy(d, results)
+			} else {
+				for i := 0; i < len(results); {
+					for ; i < len(results) && results[i] != ^T(0); i++ {
+						d[i] = results[i]
+					}
+					from := i
+					for i < len(results) && results[i] == ^T(0) {
+						i++
+					}
+					portable(dtype.Bytes(d[from:i]), a[from*l.a:i*l.a], b[from*l.b:i*l.b], nil)
+				}
+			}
+			d, a, b = d[len(results):], a[len(results)*l.a:], b[len(results)*l.b:]
+		}
+	}
+}

@@ -1,0 +1,43 @@
+// Package simd computes with vector instructions what package op declares: AVX2 and FMA, on the amd64 processors that
+// have them. Each function takes a portable loop, and returns it wherever there is nothing faster. That is always so
+// with the tag purego, and under the race detector, which cannot see into assembly.
+//
+// An element's result depends neither on its place nor on the length of the loop. The math functions are within an
+// ULP or so of the truth. Everything else that is elementwise gives the portable loop's bits, but for those of a NaN.
+package simd
+
+//go:generate go run ./gen
+
+import (
+	"unsafe"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+const vectorBytes = 32
+
+// A kernel is a function in assembly. The generator says what each kind expects in which register.
+type kernel struct {
+	name    string
+	out     dtype.Type
+	entry   int
+	step    int  // it takes a multiple of this many elements or rows, which is a power of two
+	givesUp bool // it may leave hard elements to the portable loop, and marks those by setting all their bits
+}
+
+// find returns a kernel by its name, its last operand's type and its result's, or nil.
+func find(name string, in, out dtype.Type) *kernel {
+	if supported {
+		for i := range kernels[in] {
+			if k := &kernels[in][i]; k.name == name && k.out == out {
+				return k
+			}
+		}
+	}
+	return nil
+}
+
+// run calls the kernel, which checks no bounds.
+func (k *kernel) run(di, si, dx, bx []byte, cx, r8 int) (r9 int) {
+	return call(k.entry, unsafe.SliceData(di), unsafe.SliceData(si), unsafe.SliceData(dx), unsafe.SliceData(bx), cx, r8)
+}

@@ -61,11 +61,12 @@ type Stats struct {
 	StagingBytes int64 // of page-locked host memory, kept for copies
 
 	// Since the device was opened:
-	Allocations int64 // by the driver, for arrays and temporaries
-	Launches    int64 // of kernels
-	Compiles    int64 // of kernels; the CPU needs none
-	CopiedBytes int64 // between the host's slices and arrays, by copies and by maps that are not in place
-	SubBuffers  int64 // made for tiles of SubBuffer arrays
+	Allocations   int64 // by the driver, for arrays and temporaries
+	Launches      int64 // of kernels
+	Compiles      int64 // of kernels; the CPU needs none
+	DiskCacheHits int64 // kernels that came from the disk cache, in place of a compile
+	CopiedBytes   int64 // between the host's slices and arrays, by copies and by maps that are not in place
+	SubBuffers    int64 // made for tiles of SubBuffer arrays
 }
 
 // Stats returns the counters. It waits for no work.

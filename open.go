@@ -17,58 +17,6 @@ import (
 
 const deviceVariable = "GPUARRAY_DEVICE"
 
-// A DeviceOption adjusts a device as it is opened.
-type DeviceOption interface {
-	configure(*engine.Config) error
-}
-
-type deviceOption func(*engine.Config) error
-
-func (o deviceOption) configure(c *engine.Config) error { return o(c) }
-
-// MemoryLimit caps the bytes that the device's arrays, temporaries and pool take, in the device's memory and
-// in the host's alike. Without it they may take all of a GPU's memory, and three quarters of the host's.
-func MemoryLimit(bytes int) DeviceOption {
-	return deviceOption(func(c *engine.Config) error {
-		c.MemoryLimit = bytes
-		return checkLimit("MemoryLimit", bytes)
-	})
-}
-
-// StagingLimit caps the page-locked host memory through which copies go. The default is 256 MiB.
-func StagingLimit(bytes int) DeviceOption {
-	return deviceOption(func(c *engine.Config) error {
-		c.StagingLimit = bytes
-		return checkLimit("StagingLimit", bytes)
-	})
-}
-
-// Checks makes a GPU report what would panic in a kernel or function that is written in Go, such as a bad index,
-// as the CPU always does. The launch then waits for the kernel, and the error names the Go file and line.
-// It is for tests and debugging: without it, those mistakes are undefined.
-func Checks() DeviceOption {
-	return deviceOption(func(c *engine.Config) error {
-		c.Checks = true
-		return nil
-	})
-}
-
-// NoVendorLibraries makes a device use the library's own kernels for matrix products and Fourier transforms, even
-// where cuBLAS, CLBlast or cuFFT is installed.
-func NoVendorLibraries() DeviceOption {
-	return deviceOption(func(c *engine.Config) error {
-		c.NoLibraries = true
-		return nil
-	})
-}
-
-func checkLimit(name string, bytes int) error {
-	if bytes < 1 {
-		return errs.New(ErrUnsupported, "%s(%d) is not a positive number of bytes", name, bytes)
-	}
-	return nil
-}
-
 // A gpuBackend is how to open the devices of a backend that a build tag may drop.
 type gpuBackend struct {
 	name          string
@@ -81,31 +29,31 @@ type gpuBackend struct {
 //
 // If the environment variable GPUARRAY_DEVICE is set, Open is [OpenNamed] of its value.
 func Open(opts ...DeviceOption) (*Device, error) {
-	if name := os.Getenv(deviceVariable); name != "" {
-		return open("Open", opts, func() (backend.Device, string, error) {
-			b, err := named(name)
-			if err != nil {
-				err = fmt.Errorf("%s is set: %w", deviceVariable, err)
-			}
-			return b, deviceVariable + " names it", err
-		})
+	name := os.Getenv(deviceVariable)
+	if name == "" {
+		b, config := best(cudaBackend, openclBackend)
+		return open("Open", b, config, opts)
 	}
-	return open("Open", opts, func() (backend.Device, string, error) {
-		b, why := best(cudaBackend, openclBackend)
-		return b, why, nil
-	})
+	b, err := named(name)
+	if err != nil {
+		return nil, errs.In("Open", fmt.Errorf("%s is set: %w", deviceVariable, err))
+	}
+	return open("Open", b, engine.Config{Why: deviceVariable + " names it"}, opts)
 }
 
-func best(backends ...gpuBackend) (backend.Device, string) {
+func best(backends ...gpuBackend) (backend.Device, engine.Config) {
 	var passed []string
+	because := func(why string) engine.Config {
+		return engine.Config{Why: strings.Join(append(passed, why), "; "), PassedOver: strings.Join(passed, "; ")}
+	}
 	for _, g := range backends {
 		b, err := g.bestGPU()
 		if err == nil {
-			return b, strings.Join(append(passed, "it is the best GPU that "+g.name+" has"), "; ")
+			return b, because("it is the best GPU that " + g.name + " has")
 		}
 		passed = append(passed, "not "+g.name+": "+err.Error())
 	}
-	return cpu.Open(), strings.Join(append(passed, "the CPU is left"), "; ")
+	return cpu.Open(), because("the CPU is left")
 }
 
 // OpenNamed opens one device, and never falls back to another. The names are "cuda", "opencl", "cpu" and
@@ -114,10 +62,11 @@ func best(backends ...gpuBackend) (backend.Device, string) {
 //
 // If the device or its driver is missing, the error matches [ErrUnsupported] and says what to install.
 func OpenNamed(name string, opts ...DeviceOption) (*Device, error) {
-	return open("OpenNamed", opts, func() (backend.Device, string, error) {
-		b, err := named(name)
-		return b, "it was asked for by name", err
-	})
+	b, err := named(name)
+	if err != nil {
+		return nil, errs.In("OpenNamed", err)
+	}
+	return open("OpenNamed", b, engine.Config{Why: "it was asked for by name"}, opts)
 }
 
 func named(name string) (b backend.Device, err error) {
@@ -147,16 +96,12 @@ func OpenBackend(b backend.Device, opts ...DeviceOption) (*Device, error) {
 	if b == nil {
 		return nil, errs.In("OpenBackend", errs.Zero("backend"))
 	}
-	return open("OpenBackend", opts, func() (backend.Device, string, error) { return b, "the program supplied it", nil })
+	return open("OpenBackend", b, engine.Config{Why: "the program supplied it"}, opts)
 }
 
-func open(op string, opts []DeviceOption, find func() (b backend.Device, why string, err error)) (*Device, error) {
-	b, why, err := find()
-	if err != nil {
-		return nil, errs.In(op, err)
-	}
-	config := engine.Config{Why: why}
+func open(op string, b backend.Device, config engine.Config, opts []DeviceOption) (*Device, error) {
 	for _, o := range opts {
+		var err error
 		if o == nil {
 			err = errs.Zero("option")
 		} else {

@@ -96,7 +96,7 @@ func (c *check) driver() backend.Device {
 // open opens a device until the test ends.
 func (c *check) open(opts ...ga.DeviceOption) *ga.Device {
 	c.Helper()
-	dev, err := ga.OpenBackend(c.driver(), opts...)
+	dev, err := ga.OpenBackend(c.driver(), append([]ga.DeviceOption{ga.NoDiskCache()}, opts...)...)
 	c.ok(err)
 	c.Cleanup(func() {
 		if err := dev.Close(); err != nil {

@@ -121,18 +121,23 @@ func (h *blasHandles) giveBack(handle uintptr) error {
 
 // startBLAS goes as far as making a handle, which is when a library that does not suit the driver says so.
 func (d *device) startBLAS() {
-	var versions []int
-	for version := min(d.newestToolkit(), 13); version >= 12; version-- {
-		versions = append(versions, version)
-	}
-	lib, err := toolkit.Open("cublas", versions...)
-	d.blas.usable = err == nil && d.blas.bind(lib) == nil && nil == d.within(func() error {
+	err := d.within(func() error {
+		lib, err := toolkit.Open(blasVendor.names(d)...)
+		if err != nil {
+			return err
+		}
+		if err := d.blas.bind(lib); err != nil {
+			return err
+		}
 		handle, err := d.blas.take(d, 0)
 		if err != nil {
 			return err
 		}
 		return d.blas.giveBack(handle)
 	})
+	if d.blas.usable = err == nil; err != nil {
+		blasVendor.missed(d, err)
+	}
 }
 
 // Multiplies implements [backend.Multiplier].

@@ -35,7 +35,9 @@ const (
 type device struct {
 	handle, context   uintptr
 	info              backend.Info
+	driver            int // its version of CUDA, such as 13000
 	compiler          *nvrtc.Compiler
+	report            backend.Report
 	concurrentManaged bool
 
 	queues sync.Map // of each open *queue
@@ -71,17 +73,13 @@ func Open(index int) (backend.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	var version int32
-	if err := call(cu.driverGetVersion, uintptr(unsafe.Pointer(&version))); err != nil {
+	if d.compiler, err = nvrtc.Find(d.capability(), d.driver); err != nil {
 		return nil, err
 	}
-	sm := 10*d.attribute(attrMajor) + d.attribute(attrMinor)
-	if d.compiler, err = nvrtc.Find(sm, int(version)); err != nil {
+	if err := d.describe(index); err != nil {
 		return nil, err
 	}
-	if err := d.describe(index, sm); err != nil {
-		return nil, err
-	}
+	d.compiler.WarmUp() // while the context is made, which takes longer
 	if err := call(cu.primaryCtxRetain, uintptr(unsafe.Pointer(&d.context)), d.handle); err != nil {
 		return nil, err
 	}
@@ -107,8 +105,20 @@ func get(index int) (*device, error) {
 	}
 	var handle int32
 	err = call(cu.deviceGet, uintptr(unsafe.Pointer(&handle)), uintptr(index))
-	return &device{handle: uintptr(handle)}, err
+	return &device{handle: uintptr(handle), driver: driverVersion(), report: func(_, _, _ string) {}}, err
 }
+
+// driverVersion returns 0 if the driver does not say.
+func driverVersion() int {
+	var version int32
+	if call(cu.driverGetVersion, uintptr(unsafe.Pointer(&version))) != nil {
+		return 0
+	}
+	return int(version)
+}
+
+// capability returns the compute capability, such as 90.
+func (d *device) capability() int { return 10*d.attribute(attrMajor) + d.attribute(attrMinor) }
 
 // attribute returns 0 for one that the driver does not know.
 func (d *device) attribute(which uintptr) int {
@@ -119,7 +129,7 @@ func (d *device) attribute(which uintptr) int {
 	return int(value)
 }
 
-func (d *device) describe(index, sm int) error {
+func (d *device) describe(index int) error {
 	var (
 		name   [256]byte
 		memory uintptr
@@ -134,7 +144,7 @@ func (d *device) describe(index, sm int) error {
 		Units: d.attribute(attrMultiprocessors), MaxGroup: d.attribute(attrMaxThreadsPerBlock), MaxArgumentBytes: 4096,
 		MaxShared: max(d.attribute(attrMaxShared), d.attribute(attrMaxSharedOptIn)), ArgumentOffsets: true,
 		Storages: []backend.Storage{backend.SubBuffer}, Alignment: 256,
-		Integrated: integrated, PinnedUncached: integrated && sm < 72, // I/O coherence came with Xavier
+		Integrated: integrated, PinnedUncached: integrated && d.capability() < 72, // I/O coherence came with Xavier
 	}
 	if d.attribute(attrCanMapHostMemory) != 0 {
 		d.info.Storages = append(d.info.Storages, backend.MappedPinned)
@@ -150,6 +160,9 @@ func (d *device) describe(index, sm int) error {
 }
 
 func (d *device) Info() backend.Info { return d.info }
+
+// ReportTo implements [backend.Reporter].
+func (d *device) ReportTo(report backend.Report) { d.report = report }
 
 func (d *device) Close() error {
 	err := d.release(d)

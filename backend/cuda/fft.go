@@ -34,13 +34,15 @@ var fftKinds = [...]struct{ code, direction int }{
 // PlanFFT implements [backend.Fourier].
 func (d *device) PlanFFT(t backend.FFT) (work int, err error) {
 	library, err := d.fourier()
-	if err != nil {
-		return 0, err
+	if err == nil {
+		err = d.within(func() (err error) {
+			work, err = library.prepare(t)
+			return err
+		})
 	}
-	err = d.within(func() (err error) {
-		work, err = library.prepare(t)
-		return err
-	})
+	if err != nil {
+		fftVendor.missed(d, err)
+	}
 	return work, err
 }
 
@@ -70,12 +72,8 @@ type lazyFFT struct {
 func (d *device) fourier() (*cuFFT, error) {
 	f := &d.fft
 	f.once.Do(func() {
-		var versions []int
-		for cuda := min(d.newestToolkit(), 13); cuda >= 12; cuda-- {
-			versions = append(versions, cuda-1) // cuFFT's major version is one behind its toolkit's
-		}
 		var lib dl.Library
-		if lib, f.err = toolkit.Open("cufft", versions...); f.err != nil {
+		if lib, f.err = toolkit.Open(fftVendor.names(d)...); f.err != nil {
 			return
 		}
 		if f.library, f.err = newCuFFT(lib, func() error { return call(cu.ctxSynchronize) }); f.err == nil {

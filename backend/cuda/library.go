@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/dl"
+	"github.com/gpuarray/gpuarray/internal/dossier"
 	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/nvrtc"
 )
@@ -16,20 +17,36 @@ type library struct {
 	*module
 	source    string // "" if it was precompiled
 	variables []backend.Variable
-	names     []string // of the variables, in the image
+	names     []string         // of the variables, in the image
+	dossier   *dossier.Dossier // of kernels by name, and of variables by & and name
 }
 
 func (d *device) Load(source string, image []byte) (_ backend.Library, err error) {
 	if image != nil {
 		source, image = "", append(slices.Clip(image), 0)
-	} else if image, err = d.compiler.Compile(source); err != nil {
+	} else if image, err = d.compiler.CompileAny(source); err != nil {
 		return nil, err
 	}
+	return d.loadLibrary(source, image, new(dossier.Dossier))
+}
+
+func (l *library) Archive() ([]byte, error) { return l.dossier.Pack(l.image) }
+
+func (d *device) RestoreLibrary(source string, archive []byte) (backend.Library, error) {
+	known := new(dossier.Dossier)
+	image, err := known.Unpack(archive)
+	if err != nil {
+		return nil, err
+	}
+	return d.loadLibrary(source, image, known)
+}
+
+func (d *device) loadLibrary(source string, image []byte, known *dossier.Dossier) (backend.Library, error) {
 	declared, err := nvrtc.Globals(image)
 	if err != nil {
 		return nil, err
 	}
-	l := &library{source: source}
+	l := &library{source: source, dossier: known}
 	if l.module, err = d.loadImage(image); err != nil {
 		return nil, err
 	}
@@ -54,8 +71,15 @@ func (l *library) Variables() []backend.Variable { return l.variables }
 func (l *library) FindVariable(name string) (int, error) {
 	i := slices.Index(l.names, name)
 	if i < 0 && l.source != "" {
-		if lowered, err := l.dev.compiler.Lower(l.source, "&"+name); err == nil {
-			i = slices.Index(l.names, lowered[0])
+		answer, err := l.dossier.Recall("&"+name, func() (dossier.Answer, error) {
+			lowered, err := l.dev.compiler.Lower(l.source, "&"+name)
+			if err != nil {
+				return dossier.Answer{}, err
+			}
+			return dossier.Answer{Symbol: lowered[0]}, nil
+		})
+		if err == nil {
+			i = slices.Index(l.names, answer.Symbol)
 		}
 	}
 	if i < 0 {
@@ -64,26 +88,30 @@ func (l *library) FindVariable(name string) (int, error) {
 	return i, nil
 }
 
-func (l *library) Find(name string) (_ backend.Kernel, parameters []backend.Parameter, err error) {
-	lowered := name
+func (l *library) Find(name string) (_ backend.Kernel, _ []backend.Parameter, err error) {
+	answer := dossier.Answer{Symbol: name}
 	if l.source != "" {
-		if lowered, parameters, err = l.dev.compiler.Signature(l.source, name); err != nil {
+		answer, err = l.dossier.Recall(name, func() (a dossier.Answer, err error) {
+			a.Symbol, a.Parameters, err = l.dev.compiler.Signature(l.source, name)
+			return a, err
+		})
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	k, err := l.kernel(lowered)
+	k, err := l.kernel(answer.Symbol)
 	if hasCode(err, errorNotFound) {
 		return nil, nil, errs.New(errs.ErrSignature,
 			"the module has no kernel %q: a template must be instantiated explicitly, and a precompiled kernel goes by its mangled name", name)
 	}
 	if err == nil && l.source == "" {
-		parameters, err = k.sizes()
+		answer.Parameters, err = k.sizes()
 	}
 	if err != nil {
 		return nil, nil, err
 	}
 	k.name = name
-	return k, parameters, nil
+	return k, answer.Parameters, nil
 }
 
 // sizes returns all that the driver knows of the parameters.

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime"
 	"sync/atomic"
@@ -27,6 +28,7 @@ const (
 type module struct {
 	dev    *device
 	handle uintptr
+	image  []byte
 }
 
 type kernel struct {
@@ -57,6 +59,17 @@ func (d *device) Compile(source string) (backend.Module, error) {
 	if err != nil {
 		return nil, err
 	}
+	return d.Restore(image)
+}
+
+// Archiving implements [backend.Archiver]. The archive of a module is its image.
+func (d *device) Archiving() backend.Archiving {
+	return backend.Archiving{Identity: fmt.Sprintf("cuda 1, %s, driver %d, %s", d.info.Model, d.driver, d.compiler.Identity())}
+}
+
+func (m *module) Archive() ([]byte, error) { return m.image, nil }
+
+func (d *device) Restore(image []byte) (backend.Module, error) {
 	m, err := d.loadImage(image)
 	if err != nil {
 		return nil, err
@@ -66,13 +79,16 @@ func (d *device) Compile(source string) (backend.Module, error) {
 
 // loadImage takes a CUBIN, or PTX that ends in a NUL.
 func (d *device) loadImage(image []byte) (*module, error) {
+	if len(image) == 0 {
+		return nil, errors.New("the image is empty")
+	}
 	log := make([]byte, 8<<10)
 	var pinner runtime.Pinner
 	pinner.Pin(&log[0])
 	defer pinner.Unpin()
 	options, values := [...]int32{jitErrorLog, jitErrorLogSize}, [...]uintptr{pages.Address(log), uintptr(len(log) - 1)}
 
-	m := &module{dev: d}
+	m := &module{dev: d, image: image}
 	err := d.call(cu.moduleLoadData, uintptr(unsafe.Pointer(&m.handle)), uintptr(unsafe.Pointer(&image[0])),
 		uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
 	if text := dl.GoString(log); err != nil && text != "" {

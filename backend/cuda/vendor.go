@@ -4,7 +4,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"unsafe"
+
+	"github.com/gpuarray/gpuarray/internal/toolkit"
 )
 
 // belongings are what vendors' libraries keep with a queue or a device, such as handles and plans.
@@ -45,12 +46,33 @@ func (q *queue) behind(f func() error) error {
 
 // newestToolkit returns the last major version of CUDA whose libraries run on the device, under its driver.
 func (d *device) newestToolkit() int {
-	var version int32
-	if call(cu.driverGetVersion, uintptr(unsafe.Pointer(&version))) != nil {
-		return 0
+	if d.capability() < 75 { // CUDA 13 starts at Turing
+		return min(d.driver/1000, 12)
 	}
-	if 10*d.attribute(attrMajor)+d.attribute(attrMinor) < 75 { // CUDA 13 starts at Turing
-		return min(int(version)/1000, 12)
+	return d.driver / 1000
+}
+
+// A vendor is one of NVIDIA's optional libraries.
+type vendor struct {
+	name, stem string
+	lag        int // of its major version behind its toolkit's
+	serves     string
+}
+
+var (
+	blasVendor = vendor{"cuBLAS", "cublas", 0, "matrix products"}
+	fftVendor  = vendor{"cuFFT", "cufft", 1, "FFTs"}
+)
+
+// names returns the file names of the versions that suit the device, newest first.
+func (v vendor) names(d *device) (names []string) {
+	for cuda := min(d.newestToolkit(), 13); cuda >= 12; cuda-- {
+		names = append(names, toolkit.Name(v.stem, cuda-v.lag))
 	}
-	return int(version) / 1000
+	return names
+}
+
+// missed reports that the library does not serve.
+func (v vendor) missed(d *device, err error) {
+	d.report(v.name, "own kernels for "+v.serves, err.Error())
 }

@@ -33,6 +33,7 @@ type blasRoutine struct {
 // clblast lacks halves, which CLBlast would sum as halves.
 var clblast struct {
 	once       sync.Once
+	err        error // why it did not load
 	routines   map[string]blasRoutine
 	clearCache dl.Proc
 	mu         sync.Mutex // its cache of programs fails if two threads fill it at once
@@ -41,13 +42,18 @@ var clblast struct {
 // A pair is a complex number, as C passes it by value.
 type pair[F float32 | float64] struct{ Re, Im F }
 
+var clblastNames = map[string][]string{
+	"linux":   {"libclblast.so.1", "libclblast.so"},
+	"darwin":  {"libclblast.1.dylib", "/opt/homebrew/lib/libclblast.1.dylib"},
+	"windows": {"clblast.dll"},
+}[runtime.GOOS]
+
 func loadCLBlast() {
-	lib, err := dl.Open(map[string][]string{
-		"linux":   {"libclblast.so.1", "libclblast.so"},
-		"darwin":  {"libclblast.1.dylib", "/opt/homebrew/lib/libclblast.1.dylib"},
-		"windows": {"clblast.dll"},
-	}[runtime.GOOS]...)
-	if err != nil || lib.Bind(map[string]*dl.Proc{"CLBlastClearCache": &clblast.clearCache}) != nil {
+	lib, err := dl.Open(clblastNames...)
+	if err == nil {
+		err = lib.Bind(map[string]*dl.Proc{"CLBlastClearCache": &clblast.clearCache})
+	}
+	if clblast.err = err; err != nil {
 		return
 	}
 	clblast.routines = map[string]blasRoutine{}
@@ -106,6 +112,9 @@ func (d *device) Multiplies(p backend.Product) bool {
 		return false
 	}
 	clblast.once.Do(func() { sigguard.Do(loadCLBlast) })
+	if clblast.err != nil {
+		d.report("CLBlast", "own kernels for matrix products", clblast.err.Error())
+	}
 	_, ok := clblast.routines[p.Type]
 	return ok
 }

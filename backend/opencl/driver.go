@@ -22,6 +22,7 @@ var cl struct {
 	getEventInfo, waitForEvents, releaseEvent                 dl.Proc
 
 	createProgram, buildProgram, getBuildInfo, releaseProgram dl.Proc
+	createFromBinary, getProgramInfo, getPlatformInfo         dl.Proc
 	createKernel, setKernelArg, launch, releaseKernel         dl.Proc
 	getKernelInfo, getKernelArgInfo, getKernelGroupInfo       dl.Proc
 
@@ -61,7 +62,9 @@ var load = sync.OnceValue(func() error {
 
 		"clCreateProgramWithSource": &cl.createProgram, "clBuildProgram": &cl.buildProgram,
 		"clGetProgramBuildInfo": &cl.getBuildInfo, "clReleaseProgram": &cl.releaseProgram,
-		"clCreateKernel": &cl.createKernel, "clSetKernelArg": &cl.setKernelArg,
+		"clCreateProgramWithBinary": &cl.createFromBinary, "clGetProgramInfo": &cl.getProgramInfo,
+		"clGetPlatformInfo": &cl.getPlatformInfo,
+		"clCreateKernel":    &cl.createKernel, "clSetKernelArg": &cl.setKernelArg,
 		"clEnqueueNDRangeKernel": &cl.launch, "clReleaseKernel": &cl.releaseKernel,
 		"clGetKernelInfo": &cl.getKernelInfo, "clGetKernelArgInfo": &cl.getKernelArgInfo,
 		"clGetKernelWorkGroupInfo": &cl.getKernelGroupInfo,

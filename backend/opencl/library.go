@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dossier"
 	"github.com/gpuarray/gpuarray/internal/errs"
 )
 
@@ -34,18 +35,22 @@ var numberTypes = []struct{ c, goName string }{
 // A library is a user's program.
 type library struct {
 	*module
-	source string
+	source   string
+	restored bool // from a binary, of whose parameters a driver need not tell
+	dossier  dossier.Dossier
 }
+
+func (d *device) libraryOptions() string { return d.options + " -cl-kernel-arg-info" }
 
 func (d *device) Load(source string, image []byte) (backend.Library, error) {
 	if image != nil {
 		return nil, errs.New(errs.ErrUnsupported, "OpenCL takes only source")
 	}
-	m, err := d.build(source, d.options+" -cl-kernel-arg-info")
+	m, err := d.build(source, d.libraryOptions())
 	if err != nil {
 		return nil, err
 	}
-	return &library{m, source}, nil
+	return &library{module: m, source: source}, nil
 }
 
 func (*library) Variables() []backend.Variable { return nil }
@@ -60,6 +65,27 @@ func (l *library) Find(name string) (backend.Kernel, []backend.Parameter, error)
 		return nil, nil, errs.New(errs.ErrSignature, "the module has no kernel %q", name)
 	} else if err != nil {
 		return nil, nil, err
+	}
+	answer, err := l.dossier.Recall(name, func() (a dossier.Answer, err error) {
+		a.Parameters, err = l.parameters(k)
+		return a, err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return k, answer.Parameters, nil
+}
+
+func (l *library) parameters(k *kernel) ([]backend.Parameter, error) {
+	if l.restored {
+		fromSource, err := l.dev.build(l.source, l.dev.libraryOptions())
+		if err != nil {
+			return nil, err
+		}
+		defer fromSource.Close() //nolint:errcheck // it has never run
+		if k, err = fromSource.kernel(k.name); err != nil {
+			return nil, err
+		}
 	}
 	object := k.objects[""]
 	count, err := query[uint32](cl.getKernelInfo, object, kernelArgCount)
@@ -84,10 +110,7 @@ func (l *library) Find(name string) (backend.Kernel, []backend.Parameter, error)
 		}
 		p.Type = resolved[declared]
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	return k, parameters, nil
+	return parameters, err
 }
 
 // resolve returns Go's name for a type, or "". The driver gives a typedef's own name, so the compiler is asked

@@ -24,6 +24,7 @@ const (
 type module struct {
 	dev     *device
 	program uintptr
+	binary  []byte // nil until it is known
 
 	mu      sync.Mutex
 	kernels []*kernel
@@ -43,6 +44,11 @@ func (d *device) build(source, options string) (*module, error) {
 	if err != nil {
 		return nil, err
 	}
+	return d.finish(program, source, options)
+}
+
+// finish builds a program, and releases it if that fails.
+func (d *device) finish(program uintptr, source, options string) (_ *module, err error) {
 	sigguard.Do(func() {
 		err = call(cl.buildProgram, program, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(dl.CString(options))), 0, 0)
 	})

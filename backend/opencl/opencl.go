@@ -34,6 +34,7 @@ const (
 	deviceAvailable   = 0x1027
 	deviceHasCompiler = 0x1028
 	deviceName        = 0x102b
+	driverVersion     = 0x102d
 	deviceVersion     = 0x102f
 	deviceDoubleFP    = 0x1032
 	deviceUnified     = 0x1035
@@ -150,6 +151,7 @@ type device struct {
 	listing
 	context uintptr
 	service uintptr // a queue that has no kernels to wait for, for maps
+	report  backend.Report
 }
 
 // OpenBest opens the best device: a discrete GPU before an integrated one, and a GPU before anything else.
@@ -187,7 +189,7 @@ func (l listing) open() (_ backend.Device, err error) {
 	if l.unfit != "" {
 		return nil, errs.New(errs.ErrUnsupported, "%s (%s) cannot be used: %s", l.info.Name, l.info.Model, l.unfit)
 	}
-	d := &device{listing: l}
+	d := &device{listing: l, report: func(_, _, _ string) {}}
 	if d.context, err = l.shared.retain(l.platform, l.id); err != nil {
 		return nil, err
 	}
@@ -198,6 +200,9 @@ func (l listing) open() (_ backend.Device, err error) {
 }
 
 func (d *device) Info() backend.Info { return d.info }
+
+// ReportTo implements [backend.Reporter].
+func (d *device) ReportTo(report backend.Report) { d.report = report }
 
 func (d *device) Close() error {
 	return errors.Join(call(cl.releaseQueue, d.service), d.shared.release())

@@ -2,6 +2,7 @@
 package dl
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 	"unsafe"
@@ -30,6 +31,9 @@ func Open(names ...string) (Library, error) {
 	}
 	return Library{}, errs.New(errs.ErrUnsupported, "%s", reasons[0])
 }
+
+// File returns the path of the library that holds p, which is not Missing, or else the name by which l was opened.
+func (l Library) File(p Proc) string { return cmp.Or(file(l.handle, p.address), l.Name) }
 
 // A Proc is a C function whose arguments and result are integers or pointers.
 type Proc struct {

@@ -13,6 +13,8 @@ func load(name string) (uintptr, error) {
 
 func lookup(uintptr, string) uintptr { return 0 }
 
+func file(_, _ uintptr) string { return "" }
+
 func call(uintptr, []uintptr) uintptr { return 0 }
 
 func register[F any](*F, uintptr) {}

@@ -2,7 +2,11 @@
 
 package dl
 
-import "github.com/ebitengine/purego"
+import (
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+)
 
 func load(name string) (uintptr, error) {
 	return purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
@@ -11,6 +15,15 @@ func load(name string) (uintptr, error) {
 func lookup(handle uintptr, name string) uintptr {
 	address, _ := purego.Dlsym(handle, name) // 0 stands for missing
 	return address
+}
+
+func file(_, address uintptr) string {
+	dladdr := Proc{"dladdr", lookup(purego.RTLD_DEFAULT, "dladdr")}
+	var info struct{ file, base, symbol, address uintptr }
+	if dladdr.Missing() || int32(dladdr.Call(address, uintptr(unsafe.Pointer(&info)))) == 0 {
+		return ""
+	}
+	return StaticString(info.file)
 }
 
 func call(address uintptr, args []uintptr) uintptr {

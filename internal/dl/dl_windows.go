@@ -29,6 +29,12 @@ func lookup(handle uintptr, name string) uintptr {
 	return address
 }
 
+func file(handle, _ uintptr) string {
+	path := make([]uint16, windows.MAX_LONG_PATH)
+	n, _ := windows.GetModuleFileName(windows.Handle(handle), &path[0], uint32(len(path))) // 0 if it fails
+	return windows.UTF16ToString(path[:n])
+}
+
 func call(address uintptr, args []uintptr) uintptr {
 	result, _, _ := syscall.SyscallN(address, args...)
 	return result

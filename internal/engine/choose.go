@@ -50,6 +50,9 @@ func (c choice) without(s backend.Storage, reason string) choice {
 	return c.because(reason)
 }
 
+// fellBack reports whether a storage has been passed over: the first reason is that of the ranking.
+func (c choice) fellBack() bool { return len(c.reasons) > 1 }
+
 func (c choice) refusal(w Wish, device string) error {
 	return errs.New(errors.Join(errs.ErrUnsupported, c.cause), "%s cannot be had on %s: %s", w, device, strings.Join(c.reasons, "; "))
 }

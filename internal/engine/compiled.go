@@ -14,7 +14,7 @@ type module struct {
 	source string
 	users  int           // the cache, and each step
 	ready  chan struct{} // closed once the rest is set
-	driver backend.Module
+	driver io.Closer
 	kernel backend.Kernel
 	err    error
 }
@@ -29,6 +29,9 @@ type modules struct {
 
 func (ms *modules) init(d *Device, size int) {
 	*ms = modules{dev: d, bySource: map[string]*module{}, recent: lru.New(size, ms.release)}
+	if d.info.Language != backend.Go {
+		gpucode.Prepare()
+	}
 }
 
 // get returns the module for a source, to be released even if it failed. It lets go of the mutex.
@@ -45,8 +48,7 @@ func (ms *modules) get(source string) (*module, error) {
 	ms.unused = nil
 	err := d.unlocked(func() error {
 		if !known {
-			m.build(d.driver.(backend.Compiler))
-			d.compiles.Add(1)
+			m.build(&d.archives)
 		}
 		<-m.ready
 		return errors.Join(m.err, closeAll(unused))
@@ -58,13 +60,9 @@ func (ms *modules) get(source string) (*module, error) {
 	return m, err
 }
 
-func (m *module) build(compiler backend.Compiler) {
+func (m *module) build(as *archives) {
 	defer close(m.ready)
-	if m.driver, m.err = compiler.Compile(m.source); m.err == nil {
-		m.kernel, m.err = m.driver.Kernel(gpucode.Entry)
-	} else {
-		m.driver = nil
-	}
+	m.driver, m.kernel, m.err = as.module(m.source)
 }
 
 func (ms *modules) release(m *module) {

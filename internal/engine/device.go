@@ -17,6 +17,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -31,11 +32,16 @@ import (
 // Config is what a user may set on a device. Zero stands for the default.
 type Config struct {
 	Why          string // this device was chosen
+	PassedOver   string // why each device that would have been better was not
 	MemoryLimit  int
 	StagingLimit int
 	Checks       bool // a GPU reports what would panic in Go
 	NoLibraries  bool // routines use no vendor's
 	CacheSize    int  // compiled kernels kept beyond those of cached plans
+
+	DiskCache      string // a folder, or diskcache.Off
+	DiskCacheLimit int
+	Logger         *slog.Logger
 }
 
 // A Device is an open backend device, with all that has been made on it.
@@ -46,6 +52,9 @@ type Device struct {
 	lanes  *lanes
 	probes probes
 	faults *graph.Node // nil unless it has checks to report
+
+	archives  archives
+	fallbacks fallbacks
 
 	launches, compiles, copied, subBuffers atomic.Int64
 
@@ -74,6 +83,9 @@ func Open(driver backend.Device, config Config) (*Device, error) {
 		libraries: map[*library]struct{}{},
 	}
 	d.quiet.L = &d.mu
+	d.fallbacks.start(d, config)
+	defer d.fallbacks.tell()
+	d.archives.init(d, config)
 	d.pool.init(d, config.MemoryLimit)
 	d.lanes = newLanes(d, config.StagingLimit)
 	err := d.programs.init(d, config)
@@ -150,6 +162,7 @@ func (d *Device) beginAnyway() {
 func (d *Device) end() {
 	d.endLocked()
 	d.mu.Unlock()
+	d.fallbacks.tell()
 }
 
 func (d *Device) endLocked() {
@@ -211,6 +224,7 @@ func (d *Device) Wait(ctx context.Context) error {
 // Close waits for calls and work in progress, and releases everything. While maps are open it only refuses
 // new calls, and the last Unmap does the rest.
 func (d *Device) Close() error {
+	defer d.fallbacks.tell()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.closed = true
@@ -256,8 +270,8 @@ func (d *Device) shutDown() error {
 
 // Stats are a device's counters. The root package documents them.
 type Stats struct {
-	LiveBytes, PooledBytes, StagingBytes                     int64
-	Allocations, Launches, Compiles, CopiedBytes, SubBuffers int64
+	LiveBytes, PooledBytes, StagingBytes                                    int64
+	Allocations, Launches, Compiles, DiskCacheHits, CopiedBytes, SubBuffers int64
 }
 
 // Stats returns the counters.
@@ -268,6 +282,6 @@ func (d *Device) Stats() Stats {
 		LiveBytes: int64(d.pool.liveBytes), PooledBytes: int64(d.pool.device.spare + d.pool.host.spare),
 		StagingBytes: d.lanes.stageBytes.Load(), Allocations: d.pool.allocations,
 		Launches: d.launches.Load(), Compiles: d.compiles.Load(), CopiedBytes: d.copied.Load(),
-		SubBuffers: d.subBuffers.Load(),
+		SubBuffers: d.subBuffers.Load(), DiskCacheHits: d.archives.hits.Load(),
 	}
 }

@@ -149,7 +149,8 @@ func (ls *lanes) grow(l *lane, size int) bool {
 	size = min(max(1<<bits.Len(uint(size-1)), 64<<10), 2*ls.chunk)
 	stage, err := ls.stager.AllocStage(size)
 	if err != nil {
-		return false // the copy is only slower without
+		ls.dev.fallbacks.note("page-locked staging", "a slower, direct copy", err.Error())
+		return false
 	}
 	l.stage = stage
 	ls.stageBytes.Add(int64(size))

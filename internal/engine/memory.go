@@ -165,6 +165,7 @@ func (m *Memory) allocate(c choice, wish Wish, first *Queue) error {
 		if storage == backend.SubBuffer {
 			class.storage = backend.DeviceLocal
 		}
+		fellBack := c.fellBack()
 		if m.bytes > 0 {
 			var b *block
 			if b, err = d.pool.get(class, first); errors.Is(err, errs.ErrDeviceFailed) {
@@ -175,9 +176,13 @@ func (m *Memory) allocate(c choice, wish Wish, first *Queue) error {
 			}
 			if m.hold(b); b.lockErr != nil {
 				c = c.because("the system refused to lock its pages: " + b.lockErr.Error())
+				d.fallbacks.note("PageLocked", "pageable memory", b.lockErr.Error())
 			}
 		}
 		m.storage, m.reason = storage, strings.Join(c.reasons, "; ")
+		if fellBack {
+			d.fallbacks.note(wish.String(), storage.String(), m.reason)
+		}
 		return nil
 	}
 	return err

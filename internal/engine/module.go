@@ -24,7 +24,8 @@ type Module struct {
 type library struct {
 	dev    *Device
 	driver backend.Library
-	users  int // the open module, each symbol that is not released, and each call in progress
+	built  *artefact // closes the driver's
+	users  int       // the open module, each symbol that is not released, and each call in progress
 }
 
 // A Kernel is an entry point of a Module. It never changes.
@@ -51,13 +52,12 @@ func (d *Device) Load(source string, image []byte) (*Module, error) {
 		return nil, err
 	}
 	err := d.unlocked(func() (err error) {
-		l.driver, err = loader.Load(source, image)
+		l.driver, l.built, err = d.archives.library(loader, source, image)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	d.compiles.Add(1)
 	d.libraries[l] = struct{}{}
 
 	m := &Module{library: l, kernels: map[string]*Kernel{}}
@@ -79,6 +79,15 @@ func (m *Memory) retype(t dtype.Type) *graph.Node {
 	return graph.NewWindow(m, t, layout.Packed(m.shape))
 }
 
+// ask lets go of the mutex to look up a name, which may take the compiler, and so is worth keeping on disk.
+func (l *library) ask(find func() error) error {
+	return l.dev.unlocked(func() error {
+		defer l.dev.archives.active()()
+		defer l.built.changed()
+		return find()
+	})
+}
+
 func (l *library) release() {
 	if l.users--; l.users == 0 {
 		l.end()
@@ -89,7 +98,7 @@ func (l *library) release() {
 func (l *library) end() {
 	if _, open := l.dev.libraries[l]; open {
 		delete(l.dev.libraries, l)
-		l.dev.modules.unused = append(l.dev.modules.unused, l.driver)
+		l.dev.modules.unused = append(l.dev.modules.unused, l.built)
 	}
 }
 
@@ -131,7 +140,7 @@ func (m *Module) Kernel(name string) (*Kernel, error) {
 		return k, nil
 	}
 	k := &Kernel{module: m}
-	err := m.library.dev.unlocked(func() (err error) {
+	err := m.library.ask(func() (err error) {
 		k.driver, k.Parameters, err = m.library.driver.Find(name)
 		return err
 	})
@@ -155,7 +164,7 @@ func (m *Module) Symbol(name string, t dtype.Type) (*graph.Node, error) {
 	}
 	defer m.end()
 	var i int
-	err := m.library.dev.unlocked(func() (err error) {
+	err := m.library.ask(func() (err error) {
 		i, err = m.library.driver.FindVariable(name)
 		return err
 	})

@@ -58,14 +58,16 @@ func (d *Device) prove(c choice) choice {
 	if !slices.Contains(c.storages, backend.SVM) {
 		return c
 	}
-	switch works, err := d.probes.svm.run(d, d.trySVM); {
-	case err != nil:
-		c.cause = err
-		return c.without(backend.SVM, "trying SVM failed: "+err.Error())
-	case !works:
-		return c.without(backend.SVM, "the device advertises SVM, but the host did not see the sentinel that a kernel wrote there")
+	works, err := d.probes.svm.run(d, d.trySVM)
+	if works && err == nil {
+		return c
 	}
-	return c
+	reason := "the device advertises SVM, but the host did not see the sentinel that a kernel wrote there"
+	if err != nil {
+		c.cause, reason = err, "trying SVM failed: "+err.Error()
+	}
+	d.fallbacks.note("SVM that works", "other storages", reason)
+	return c.without(backend.SVM, reason)
 }
 
 func (d *Device) trySVM() (works bool, err error) {

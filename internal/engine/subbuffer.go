@@ -38,16 +38,27 @@ func (d *Device) divisible(group []*access) bool {
 	const most = 64 // beyond which the pairs are not worth comparing
 	for i, a := range group {
 		aligned := a.Offset*a.mem.elem.Size()%d.info.Alignment == 0
-		if i == most || !aligned || !a.IsPacked() || a.bytes() == a.mem.bytes {
+		switch {
+		case a.bytes() == a.mem.bytes:
 			return false
+		case !aligned || !a.IsPacked():
+			return d.undivided("a tile is not contiguous, or not aligned: Split makes tiles that are")
+		case i == most:
+			return d.undivided("one call has too many tiles of an array")
 		}
 		for _, b := range group[:i] {
 			if !a.Equal(b.Layout) && a.clashes(&b.footprint) {
-				return false
+				return d.undivided("tiles of one call overlap")
 			}
 		}
 	}
 	return true
+}
+
+// undivided notes why a call gets no sub-buffers, and returns false.
+func (d *Device) undivided(reason string) bool {
+	d.fallbacks.note("a sub-buffer", "an offset into the array", reason)
+	return false
 }
 
 // makeParts reports whether the driver made every sub-buffer.
@@ -61,6 +72,7 @@ func (d *Device) makeParts(group []*access) bool {
 		if a.part == nil {
 			part, err := d.driver.(backend.Divider).Sub(a.block.buffer, a.Offset*a.mem.elem.Size(), a.bytes())
 			if err != nil {
+				d.fallbacks.note("a sub-buffer from the driver", "an offset into the array", err.Error())
 				return false
 			}
 			a.part, a.ownsPart = part, true

@@ -3,8 +3,10 @@ package nvrtc
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"unsafe"
 
 	"github.com/gpuarray/gpuarray/backend"
@@ -12,6 +14,7 @@ import (
 )
 
 type library struct {
+	file    string
 	version int // as the driver counts: 13000
 	archs   []int
 
@@ -44,7 +47,7 @@ func load(name string) (*library, error) {
 	if err := l.call(version, uintptr(unsafe.Pointer(&major)), uintptr(unsafe.Pointer(&minor))); err != nil {
 		return nil, err
 	}
-	l.version = int(major*1000 + minor*10)
+	l.file, l.version = so.File(version), int(major*1000+minor*10)
 
 	if p := so.Find("nvrtcGetNumSupportedArchs"); !p.Missing() && l.call(p, uintptr(unsafe.Pointer(&count))) == nil {
 		archs := make([]int32, count+1)
@@ -92,13 +95,52 @@ type Compiler struct {
 	ptx  bool
 }
 
-// Compile returns an image that the driver can load.
-func (c *Compiler) Compile(source string) (image []byte, err error) {
+// Identity names all that decides an image, but for its source. NVRTC does not tell its patch level, so the size and
+// time of its file stand for that.
+func (c *Compiler) Identity() string {
+	identity := fmt.Sprint("NVRTC ", c.lib.version, c.target(c.ptx), c.lean())
+	if file, err := os.Stat(c.lib.file); err == nil {
+		identity += fmt.Sprint(file.Size(), file.ModTime().Unix())
+	}
+	return identity
+}
+
+func (c *Compiler) target(ptx bool) []string {
+	if ptx {
+		return []string{fmt.Sprint("--gpu-architecture=compute_", c.arch)}
+	}
+	return []string{fmt.Sprint("--gpu-architecture=sm_", c.arch)}
+}
+
+// lean returns the options that spare NVRTC from parsing its declarations of textures and of the device runtime.
+func (c *Compiler) lean() []string {
+	if c.lib.version < 12040 {
+		return nil
+	}
+	return []string{"--minimal"}
+}
+
+var warmed sync.Once
+
+// WarmUp has NVRTC do in the background what makes the first compile of a process slower than the rest.
+func (c *Compiler) WarmUp() {
+	warmed.Do(func() {
+		go c.Compile(`extern "C" __global__ void nothing() {}`) //nolint:errcheck // a real compile will meet the same error
+	})
+}
+
+// Compile returns an image that the driver can load, for a source that uses no textures and no device runtime.
+func (c *Compiler) Compile(source string) ([]byte, error) { return c.image(source, c.lean()) }
+
+// CompileAny is Compile for any source, and slower.
+func (c *Compiler) CompileAny(source string) ([]byte, error) { return c.image(source, nil) }
+
+func (c *Compiler) image(source string, options []string) (image []byte, err error) {
 	form := c.lib.cubin
 	if c.ptx {
 		form = c.lib.ptx
 	}
-	err = c.build(source, nil, c.ptx, func(program uintptr) error {
+	err = c.build(source, nil, append(c.target(c.ptx), options...), func(program uintptr) error {
 		image, err = c.lib.fetch(form, program)
 		return err
 	})
@@ -108,7 +150,7 @@ func (c *Compiler) Compile(source string) (image []byte, err error) {
 // Lower returns the names that an image of source has for expressions, each of which is the address of a kernel
 // or a variable.
 func (c *Compiler) Lower(source string, expressions ...string) (names []string, err error) {
-	err = c.build(source, expressions, true, func(program uintptr) error {
+	err = c.build(source, expressions, c.target(true), func(program uintptr) error {
 		for _, e := range expressions {
 			var name uintptr
 			err := c.lib.call(c.lib.loweredName, program, uintptr(unsafe.Pointer(dl.CString(e))), uintptr(unsafe.Pointer(&name)))
@@ -122,8 +164,8 @@ func (c *Compiler) Lower(source string, expressions ...string) (names []string, 
 	return names, err
 }
 
-// build compiles source, only as far as PTX if that is asked for, and calls use while the program lives.
-func (c *Compiler) build(source string, expressions []string, ptx bool, use func(program uintptr) error) error {
+// build compiles source, and calls use while the program lives.
+func (c *Compiler) build(source string, expressions, options []string, use func(program uintptr) error) error {
 	l := c.lib
 	var program uintptr
 	err := l.call(l.create, uintptr(unsafe.Pointer(&program)),
@@ -138,12 +180,11 @@ func (c *Compiler) build(source string, expressions []string, ptx bool, use func
 		}
 	}
 
-	arch := fmt.Sprint("--gpu-architecture=sm_", c.arch)
-	if ptx {
-		arch = fmt.Sprint("--gpu-architecture=compute_", c.arch)
+	texts := make([]*byte, len(options))
+	for i, option := range options {
+		texts[i] = dl.CString(option)
 	}
-	options := []*byte{dl.CString(arch)}
-	if err := l.call(l.compile, program, uintptr(len(options)), uintptr(unsafe.Pointer(&options[0]))); err != nil {
+	if err := l.call(l.compile, program, uintptr(len(texts)), uintptr(unsafe.Pointer(&texts[0]))); err != nil {
 		log, _ := l.fetch(l.log, program) // the first error is the one to report
 		return fmt.Errorf("%w\n%s", err, dl.GoString(log))
 	}

@@ -14,14 +14,18 @@ import (
 // Variable is the environment variable that names the NVRTC library. The others are looked for beside it too.
 const Variable = "GPUARRAY_NVRTC"
 
-// Open loads a library, such as "cublas", in the first of the major versions that is installed.
-func Open(stem string, versions ...int) (dl.Library, error) {
+// Name returns that of the file of a library, such as "cublas", in a major version.
+func Name(stem string, version int) string {
+	if runtime.GOOS == "windows" {
+		return fmt.Sprintf("%s64_%d.dll", stem, version)
+	}
+	return fmt.Sprintf("lib%s.so.%d", stem, version)
+}
+
+// Open loads the first of the names that is installed.
+func Open(names ...string) (dl.Library, error) {
 	var candidates []string
-	for _, version := range versions {
-		name := fmt.Sprintf("lib%s.so.%d", stem, version)
-		if runtime.GOOS == "windows" {
-			name = fmt.Sprintf("%s64_%d.dll", stem, version)
-		}
+	for _, name := range names {
 		candidates = append(candidates, Candidates(name)...)
 	}
 	return dl.Open(candidates...)

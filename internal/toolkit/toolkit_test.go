@@ -34,7 +34,7 @@ func TestEachInstallersFolderIsSearched(t *testing.T) {
 }
 
 func TestAMissingLibraryIsNamed(t *testing.T) {
-	if _, err := Open("absent", 13, 12); !errors.Is(err, errs.ErrUnsupported) || !strings.Contains(err.Error(), "absent") {
+	if _, err := Open(Name("absent", 13), Name("absent", 12)); !errors.Is(err, errs.ErrUnsupported) || !strings.Contains(err.Error(), "absent") {
 		t.Errorf("got %v", err)
 	}
 }

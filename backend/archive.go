@@ -1,0 +1,29 @@
+package backend
+
+// An Archiver is a Compiler whose work can be kept for another process. Its Modules are [Archivable], and so are its
+// Libraries, if it is a [Loader].
+type Archiver interface {
+	Archiving() Archiving
+
+	// Restore is Compile from an archive that is whole, and was made under the same Identity. After any error,
+	// the caller compiles.
+	Restore(archive []byte) (Module, error)
+	// RestoreLibrary is the same for a Loader's Load of source.
+	RestoreLibrary(source string, archive []byte) (Library, error)
+}
+
+// Archiving describes an Archiver.
+type Archiving struct {
+	// Identity names all that decides what becomes of a source: the device, the driver, the compiler and its options,
+	// and the form of the archives.
+	Identity string
+	// Slow means that making an archive holds up the compiler, and so should wait until that is idle.
+	Slow bool
+}
+
+// An Archivable is a Module or a Library of an Archiver.
+type Archivable interface {
+	// Archive returns what restores it. That of a Library includes what has been found in it so far. Calls of
+	// it never overlap each other or Close.
+	Archive() ([]byte, error)
+}

@@ -1,0 +1,223 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"errors"
+	"io"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/diskcache"
+	"github.com/gpuarray/gpuarray/internal/gpucode"
+)
+
+// lull is how long the compiler must have been idle before an archive that is slow to make is asked for.
+const lull = time.Second
+
+// archives stand between a device and its compiler, and keep the compiler's work on disk. No trouble with the disk is
+// an error. Nothing in this file needs the device's mutex.
+type archives struct {
+	dev      *Device
+	cache    *diskcache.Cache // nil if there is none
+	archiver backend.Archiver
+	identity string
+	delay    time.Duration // of writes
+
+	hits       atomic.Int64
+	compiling  atomic.Int64 // calls in progress
+	lastActive atomic.Pointer[time.Time]
+}
+
+func (as *archives) init(d *Device, config Config) {
+	as.dev = d
+	var ok bool
+	if as.archiver, ok = d.driver.(backend.Archiver); !ok {
+		return
+	}
+	var err error
+	if as.cache, err = diskcache.Open(config.DiskCache, config.DiskCacheLimit); err != nil {
+		d.fallbacks.note("the disk cache", "compiling", err.Error())
+	}
+	about := as.archiver.Archiving()
+	if as.identity = about.Identity; about.Slow {
+		as.delay = lull
+	}
+	as.lastActive.Store(new(time.Now()))
+}
+
+// module builds a generated source.
+func (as *archives) module(source string) (io.Closer, backend.Kernel, error) {
+	var kernel backend.Kernel
+	enter := func(m backend.Module, err error) (backend.Module, error) {
+		if err != nil {
+			return nil, err
+		}
+		if kernel, err = m.Kernel(gpucode.Entry); err != nil {
+			return nil, errors.Join(err, m.Close())
+		}
+		return m, nil
+	}
+	_, built, err := obtain(as, as.entry("module", source),
+		func(archive []byte) (backend.Module, error) { return enter(as.archiver.Restore(archive)) },
+		func() (backend.Module, error) { return enter(as.dev.driver.(backend.Compiler).Compile(source)) })
+	if err != nil {
+		return nil, nil, err
+	}
+	return built, kernel, nil
+}
+
+// library builds a user's source or, if it is not nil, loads an image.
+func (as *archives) library(loader backend.Loader, source string, image []byte) (backend.Library, *artefact, error) {
+	var e *entry
+	if as.cache != nil && image == nil {
+		if word := outsideInput(source); word == "" {
+			e = as.entry("library", source)
+		} else {
+			as.dev.fallbacks.note("the disk cache, for a source in C", "compiling", "with "+word+", the source alone does not decide the result")
+		}
+	}
+	return obtain(as, e,
+		func(archive []byte) (backend.Library, error) { return as.archiver.RestoreLibrary(source, archive) },
+		func() (backend.Library, error) { return loader.Load(source, image) })
+}
+
+var (
+	splice  = regexp.MustCompile(`(\\|\?\?/)[ \t]*(\r\n?|\n)`)
+	outside = regexp.MustCompile(`(?:#|%:|\?\?=)(?:\s|(?s:/\*.*?\*/))*(?:include|import|embed)|__has_(?:include|embed)|\.inc(?:bin|lude)|__(?:DATE|TIME|TIMESTAMP)__`)
+)
+
+// outsideInput returns the first thing in a source that may read a file or the clock, or "". It errs towards finding one,
+// as in a comment.
+func outsideInput(source string) string {
+	return outside.FindString(splice.ReplaceAllLiteralString(source, ""))
+}
+
+// An entry is a place in the cache.
+type entry struct {
+	key   diskcache.Key
+	holds [sha256.Size]byte // the sum of the archive that is known to be there
+}
+
+func (as *archives) entry(kind, source string) *entry {
+	if as.cache == nil {
+		return nil
+	}
+	return &entry{key: diskcache.KeyOf(as.identity, kind, source)}
+}
+
+// obtain restores what e holds, or else compiles. e may be nil.
+func obtain[T io.Closer](as *archives, e *entry, restore func([]byte) (T, error), compile func() (T, error)) (T, *artefact, error) {
+	defer as.active()()
+	if archive := as.read(e); archive != nil {
+		restored, err := restore(archive)
+		if err == nil {
+			as.hits.Add(1)
+			e.holds = sha256.Sum256(archive)
+			return restored, &artefact{archives: as, driver: restored, entry: e}, nil
+		}
+		as.dev.fallbacks.note("a binary that the driver accepts", "compiling", err.Error())
+	}
+	compiled, err := compile()
+	if err != nil {
+		return compiled, nil, err
+	}
+	as.dev.compiles.Add(1)
+	a := &artefact{archives: as, driver: compiled, entry: e}
+	a.changed()
+	return compiled, a, nil
+}
+
+func (as *archives) read(e *entry) []byte {
+	if e == nil {
+		return nil
+	}
+	archive, err := as.cache.Get(e.key)
+	if err != nil {
+		as.dev.fallbacks.note("reading the disk cache", "compiling", err.Error())
+	}
+	return archive
+}
+
+// active marks the compiler as in use, until what it returns is called.
+func (as *archives) active() (done func()) {
+	as.compiling.Add(1)
+	return func() {
+		as.lastActive.Store(new(time.Now()))
+		as.compiling.Add(-1)
+	}
+}
+
+// untilIdle returns how long a write should still be put off.
+func (as *archives) untilIdle() time.Duration {
+	if as.compiling.Load() > 0 {
+		return as.delay
+	}
+	return as.delay - time.Since(*as.lastActive.Load())
+}
+
+// An artefact is a driver's module or library, which is written to the cache in the background, or else as it closes.
+type artefact struct {
+	archives *archives
+	driver   io.Closer
+	entry    *entry // nil if it is not to be kept
+
+	mu    sync.Mutex  // held while it is written
+	timer *time.Timer // nil unless a write is due
+}
+
+// changed has the artefact written. It is not called after Close.
+func (a *artefact) changed() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.entry != nil && a.timer == nil {
+		a.timer = time.AfterFunc(a.archives.delay, a.writeIfIdle)
+	}
+}
+
+func (a *artefact) writeIfIdle() {
+	defer a.archives.dev.fallbacks.tell()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if wait := a.archives.untilIdle(); wait > 0 && a.timer != nil {
+		a.timer.Reset(wait)
+	} else {
+		a.writeIfDue()
+	}
+}
+
+func (a *artefact) writeIfDue() {
+	if a.timer == nil {
+		return
+	}
+	a.timer.Stop()
+	a.timer = nil
+	if err := a.write(); err != nil {
+		a.archives.dev.fallbacks.note("writing the disk cache", "compiling in each process", err.Error())
+	}
+}
+
+func (a *artefact) write() error {
+	archivable, ok := a.driver.(backend.Archivable)
+	if !ok {
+		return errors.New("the backend is an Archiver, but what it compiles is not Archivable")
+	}
+	cache := a.archives.cache
+	if err := cache.Prepare(); err != nil { // before an archive is made, perhaps slowly, for nothing
+		return err
+	}
+	archive, err := archivable.Archive()
+	if sum := sha256.Sum256(archive); err == nil && sum != a.entry.holds {
+		a.entry.holds, err = sum, cache.Put(a.entry.key, archive)
+	}
+	return err
+}
+
+func (a *artefact) Close() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.writeIfDue()
+	return a.driver.Close()
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuarray/gpuarray/internal/engine"
 	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/handle"
 	"github.com/gpuarray/gpuarray/mapping"
 )
 
@@ -13,7 +14,7 @@ import (
 //
 // Its windows, expressions over them, queued work and open maps all keep the memory alive. It is taken back
 // once nothing reaches it, but Close is much sooner.
-type Array[T Element] struct{ whole Tile[T] }
+type Array[T Element] handle.Array[T]
 
 func (*Array[T]) sealed() {}
 
@@ -35,7 +36,7 @@ func (a *Array[T]) Tile() Tile[T] {
 	if a == nil {
 		return Tile[T]{}
 	}
-	return a.whole
+	return Tile[T]((*handle.Array[T])(a).Tile())
 }
 
 // View returns all of the array, read-only. See [Tile.View].

@@ -8,6 +8,7 @@ import (
 	"github.com/gpuarray/gpuarray/internal/engine"
 	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/handle"
 	"github.com/gpuarray/gpuarray/internal/layout"
 )
 
@@ -71,7 +72,7 @@ func create[T Element](
 	return arrayOf[T](n), nil
 }
 
-func arrayOf[T Element](n *graph.Node) *Array[T] { return &Array[T]{tileOf[T](&window{Node: n})} }
+func arrayOf[T Element](n *graph.Node) *Array[T] { return (*Array[T])(handle.ArrayOf[T](n)) }
 
 // keepUnless returns a new array, or closes it if filling it failed.
 func keepUnless(n *graph.Node, err error) (*graph.Node, error) {

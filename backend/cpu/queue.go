@@ -5,6 +5,7 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/hostspan"
 	"github.com/gpuarray/gpuarray/internal/parallel"
 )
 
@@ -97,6 +98,9 @@ func (q *queue) Mark() (backend.Event, error) {
 }
 
 func (q *queue) After(e backend.Event) error { return q.add(e.Wait) }
+
+// Begin implements [backend.Timer].
+func (q *queue) Begin(bool) (backend.Span, error) { return hostspan.Begin(q.add) }
 
 func (q *queue) Close() error {
 	e, _ := q.Mark() // never fails

@@ -43,7 +43,8 @@ type device struct {
 	queues sync.Map // of each open *queue
 	blas   blasHandles
 	belongings
-	fft lazyFFT
+	fft   lazyFFT
+	clock clock
 
 	mu     sync.Mutex
 	events []*event // released, for use again
@@ -165,7 +166,7 @@ func (d *device) Info() backend.Info { return d.info }
 func (d *device) ReportTo(report backend.Report) { d.report = report }
 
 func (d *device) Close() error {
-	err := d.release(d)
+	err := errors.Join(d.release(d), d.clock.close())
 	for _, e := range d.events {
 		if err == nil {
 			err = d.call(cu.eventDestroy, e.handle)

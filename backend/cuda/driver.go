@@ -27,6 +27,7 @@ var cu struct {
 	eventCreate, eventDestroy, eventRecord, eventQuery, eventSynchronize             dl.Proc
 	moduleLoadData, moduleUnload, moduleGetFunction, moduleGetGlobal                 dl.Proc
 	funcGetAttribute, funcSetAttribute, launchKernel                                 dl.Proc
+	eventElapsedTime                                                                 dl.Proc
 
 	funcGetParamInfo dl.Proc // missing before CUDA 12.4
 }
@@ -60,7 +61,7 @@ var load = sync.OnceValue(func() error {
 		"cuStreamSynchronize": &cu.streamSynchronize, "cuStreamWaitEvent": &cu.streamWaitEvent,
 		"cuStreamAttachMemAsync": &cu.streamAttachMem,
 		"cuEventCreate":          &cu.eventCreate, "cuEventDestroy_v2": &cu.eventDestroy, "cuEventRecord": &cu.eventRecord,
-		"cuEventQuery": &cu.eventQuery, "cuEventSynchronize": &cu.eventSynchronize,
+		"cuEventQuery": &cu.eventQuery, "cuEventSynchronize": &cu.eventSynchronize, "cuEventElapsedTime": &cu.eventElapsedTime,
 		"cuModuleLoadDataEx": &cu.moduleLoadData, "cuModuleUnload": &cu.moduleUnload,
 		"cuModuleGetFunction": &cu.moduleGetFunction, "cuModuleGetGlobal_v2": &cu.moduleGetGlobal,
 		"cuFuncGetAttribute": &cu.funcGetAttribute, "cuFuncSetAttribute": &cu.funcSetAttribute,

@@ -120,13 +120,18 @@ func (q *queue) Mark() (backend.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	q.relay.next().event = e
-	err = q.relay.follow()
-	if e.relay, e.sent = &q.relay, q.relay.sent.Load(); err != nil {
+	if err := q.record(e); err != nil {
 		e.Release()
 		return nil, err
 	}
 	return e, nil
+}
+
+func (q *queue) record(e *event) error {
+	q.relay.next().event = e
+	err := q.relay.follow()
+	e.relay, e.sent = &q.relay, q.relay.sent.Load()
+	return err
 }
 
 func (q *queue) After(e backend.Event) error {

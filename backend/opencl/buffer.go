@@ -26,9 +26,9 @@ const (
 // A memory is a backend.Buffer of this package: a memory object, or SVM.
 type memory interface {
 	backend.Buffer
-	write(queue uintptr, offset int, src []byte) error
-	read(queue uintptr, offset int, dst []byte) error
-	zero(queue uintptr, size int) error
+	write(q *queue, offset int, src []byte) error
+	read(q *queue, offset int, dst []byte) error
+	zero(q *queue, size int) error
 	bind(kernel uintptr, index int) error
 }
 
@@ -103,17 +103,17 @@ func (b *buffer) Inspect() (facts backend.Facts, err error) {
 	return facts, err
 }
 
-func (b *buffer) write(queue uintptr, offset int, src []byte) error {
-	return call(cl.writeBuffer, queue, b.handle, 0, uintptr(offset), uintptr(len(src)), pages.Address(src), 0, 0, 0)
+func (b *buffer) write(q *queue, offset int, src []byte) error {
+	return call(cl.writeBuffer, q.handle, b.handle, 0, uintptr(offset), uintptr(len(src)), pages.Address(src), 0, 0, q.eventSlot())
 }
 
-func (b *buffer) read(queue uintptr, offset int, dst []byte) error {
-	return call(cl.readBuffer, queue, b.handle, 0, uintptr(offset), uintptr(len(dst)), pages.Address(dst), 0, 0, 0)
+func (b *buffer) read(q *queue, offset int, dst []byte) error {
+	return call(cl.readBuffer, q.handle, b.handle, 0, uintptr(offset), uintptr(len(dst)), pages.Address(dst), 0, 0, q.eventSlot())
 }
 
-func (b *buffer) zero(queue uintptr, size int) error {
+func (b *buffer) zero(q *queue, size int) error {
 	var zeros [16]byte
-	return call(cl.fillBuffer, queue, b.handle, uintptr(unsafe.Pointer(&zeros)), patternSize(size), 0, uintptr(size), 0, 0, 0)
+	return call(cl.fillBuffer, q.handle, b.handle, uintptr(unsafe.Pointer(&zeros)), patternSize(size), 0, uintptr(size), 0, 0, q.eventSlot())
 }
 
 // patternSize returns the widest pattern, up to 16 bytes, that divides size.

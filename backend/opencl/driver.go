@@ -17,9 +17,10 @@ var cl struct {
 
 	createBuffer, createSubBuffer, getMemObjectInfo, releaseMemObject, copyBuffer dl.Proc
 	migrate, mapBuffer, unmapMemObject, writeBuffer, readBuffer, fillBuffer       dl.Proc
+	retainMemObject                                                               dl.Proc
 
-	createQueue, releaseQueue, flush, finish, marker, barrier dl.Proc
-	getEventInfo, waitForEvents, releaseEvent                 dl.Proc
+	createQueue, releaseQueue, flush, finish, marker, barrier        dl.Proc
+	getEventInfo, waitForEvents, releaseEvent, getEventProfilingInfo dl.Proc
 
 	createProgram, buildProgram, getBuildInfo, releaseProgram dl.Proc
 	createFromBinary, getProgramInfo, getPlatformInfo         dl.Proc
@@ -54,11 +55,13 @@ var load = sync.OnceValue(func() error {
 		"clEnqueueMigrateMemObjects": &cl.migrate, "clEnqueueMapBuffer": &cl.mapBuffer,
 		"clEnqueueUnmapMemObject": &cl.unmapMemObject, "clEnqueueWriteBuffer": &cl.writeBuffer,
 		"clEnqueueReadBuffer": &cl.readBuffer, "clEnqueueFillBuffer": &cl.fillBuffer, "clEnqueueCopyBuffer": &cl.copyBuffer,
+		"clRetainMemObject": &cl.retainMemObject,
 
 		"clCreateCommandQueue": &cl.createQueue, "clReleaseCommandQueue": &cl.releaseQueue,
 		"clFlush": &cl.flush, "clFinish": &cl.finish,
 		"clEnqueueMarkerWithWaitList": &cl.marker, "clEnqueueBarrierWithWaitList": &cl.barrier,
 		"clGetEventInfo": &cl.getEventInfo, "clWaitForEvents": &cl.waitForEvents, "clReleaseEvent": &cl.releaseEvent,
+		"clGetEventProfilingInfo": &cl.getEventProfilingInfo,
 
 		"clCreateProgramWithSource": &cl.createProgram, "clBuildProgram": &cl.buildProgram,
 		"clGetProgramBuildInfo": &cl.getBuildInfo, "clReleaseProgram": &cl.releaseProgram,
@@ -85,7 +88,7 @@ const (
 var codeNames = map[int32]string{
 	-1: "DEVICE_NOT_FOUND", -2: "DEVICE_NOT_AVAILABLE", -3: "COMPILER_NOT_AVAILABLE",
 	-4: "MEM_OBJECT_ALLOCATION_FAILURE", -5: "OUT_OF_RESOURCES", -6: "OUT_OF_HOST_MEMORY",
-	-8: "MEM_COPY_OVERLAP", -11: "BUILD_PROGRAM_FAILURE", -12: "MAP_FAILURE", -13: "MISALIGNED_SUB_BUFFER_OFFSET",
+	-7: "PROFILING_INFO_NOT_AVAILABLE", -8: "MEM_COPY_OVERLAP", -11: "BUILD_PROGRAM_FAILURE", -12: "MAP_FAILURE", -13: "MISALIGNED_SUB_BUFFER_OFFSET",
 	-14: "EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST", -19: "KERNEL_ARG_INFO_NOT_AVAILABLE",
 	-30: "INVALID_VALUE", -31: "INVALID_DEVICE_TYPE", -32: "INVALID_PLATFORM", -33: "INVALID_DEVICE",
 	-34: "INVALID_CONTEXT", -35: "INVALID_QUEUE_PROPERTIES", -36: "INVALID_COMMAND_QUEUE", -37: "INVALID_HOST_PTR",

@@ -164,6 +164,6 @@ func (k *kernel) launch(q *queue, shared int, args []backend.Arg) error {
 		axes--
 	}
 	result := cl.launch.Quick(q.handle, object, axes, 0,
-		uintptr(unsafe.Pointer(&q.global)), uintptr(unsafe.Pointer(&q.local)), 0, 0, 0)
+		uintptr(unsafe.Pointer(&q.global)), uintptr(unsafe.Pointer(&q.local)), 0, 0, q.eventSlot())
 	return check(cl.launch, int32(result))
 }

@@ -13,7 +13,11 @@ const (
 )
 
 type queue struct {
-	handle        uintptr
+	dev          *device
+	handle       uintptr  // the one in use
+	plain, timed uintptr  // the second is 0 until it is needed
+	event        *uintptr // that the next command is to have, if it is timed
+
 	global, local [3]uintptr // of the launch in progress, kept here so that they are on the heap
 }
 
@@ -22,48 +26,79 @@ func (d *device) NewQueue() (backend.Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &queue{handle: handle}, nil
+	return &queue{dev: d, handle: handle, plain: handle}, nil
 }
 
 func (q *queue) Write(dst backend.Buffer, offset int, src []byte) error {
-	return dst.(memory).write(q.handle, offset, src)
+	if err := q.prepare(); err != nil {
+		return err
+	}
+	return dst.(memory).write(q, offset, src)
 }
 
 func (q *queue) Read(dst []byte, src backend.Buffer, offset int) error {
-	return src.(memory).read(q.handle, offset, dst)
+	if err := q.prepare(); err != nil {
+		return err
+	}
+	return src.(memory).read(q, offset, dst)
 }
 
-func (q *queue) Zero(dst backend.Buffer, size int) error { return dst.(memory).zero(q.handle, size) }
+func (q *queue) Zero(dst backend.Buffer, size int) error {
+	if err := q.prepare(); err != nil {
+		return err
+	}
+	return dst.(memory).zero(q, size)
+}
 
 func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
+	if err := q.prepare(); err != nil {
+		return err
+	}
 	for axis, threads := range grid.Threads {
 		q.global[axis], q.local[axis] = uintptr(grid.Groups[axis]*threads), uintptr(threads)
 	}
 	return k.(*kernel).launch(q, grid.Shared, args)
 }
 
-// Mark flushes, or else the work might never start, and another queue could wait for the event for ever.
 func (q *queue) Mark() (backend.Event, error) {
-	e := new(event)
-	if err := call(cl.marker, q.handle, 0, 0, uintptr(unsafe.Pointer(&e.handle))); err != nil {
+	e, err := mark(q.handle)
+	if err != nil {
 		return nil, err
 	}
-	if err := call(cl.flush, q.handle); err != nil {
+	return e, nil
+}
+
+// mark flushes, or else the work might never start, and another queue could wait for the event for ever.
+func mark(queue uintptr) (*event, error) {
+	e := new(event)
+	if err := call(cl.marker, queue, 0, 0, uintptr(unsafe.Pointer(&e.handle))); err != nil {
+		return nil, err
+	}
+	if err := call(cl.flush, queue); err != nil {
 		e.Release()
 		return nil, err
 	}
 	return e, nil
 }
 
-func (q *queue) After(e backend.Event) error {
-	return call(cl.barrier, q.handle, 1, uintptr(unsafe.Pointer(&e.(*event).handle)), 0)
-}
+func (q *queue) After(e backend.Event) error { return e.(*event).holdBack(q.handle) }
 
-func (q *queue) Close() error { return errors.Join(finish(q.handle), call(cl.releaseQueue, q.handle)) }
+func (q *queue) Close() error {
+	err := errors.Join(finish(q.handle), call(cl.releaseQueue, q.plain))
+	if q.timed != 0 {
+		err = errors.Join(err, call(cl.releaseQueue, q.timed))
+	}
+	return err
+}
 
 func finish(queue uintptr) error { return failure(cl.finish, int32(cl.finish.Quick(queue))) }
 
 type event struct{ handle uintptr }
+
+// holdBack makes later work on a driver's queue wait for e.
+func (e *event) holdBack(queue uintptr) error {
+	return call(cl.barrier, queue, 1, uintptr(unsafe.Pointer(&e.handle)), 0)
+}
 
 func (e *event) Reached() (bool, error) {
 	status, err := query[int32](cl.getEventInfo, e.handle, eventStatus)

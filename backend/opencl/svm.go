@@ -75,17 +75,17 @@ func (s *svm) Unmap(mapped []byte) error {
 	return s.maps.close(s.dev.service, func() error { return call(cl.svmUnmap, s.dev.service, pages.Address(mapped), 0, 0, 0) })
 }
 
-func (s *svm) write(queue uintptr, offset int, src []byte) error {
-	return call(cl.svmCopy, queue, 0, s.address+uintptr(offset), pages.Address(src), uintptr(len(src)), 0, 0, 0)
+func (s *svm) write(q *queue, offset int, src []byte) error {
+	return call(cl.svmCopy, q.handle, 0, s.address+uintptr(offset), pages.Address(src), uintptr(len(src)), 0, 0, q.eventSlot())
 }
 
-func (s *svm) read(queue uintptr, offset int, dst []byte) error {
-	return call(cl.svmCopy, queue, 0, pages.Address(dst), s.address+uintptr(offset), uintptr(len(dst)), 0, 0, 0)
+func (s *svm) read(q *queue, offset int, dst []byte) error {
+	return call(cl.svmCopy, q.handle, 0, pages.Address(dst), s.address+uintptr(offset), uintptr(len(dst)), 0, 0, q.eventSlot())
 }
 
-func (s *svm) zero(queue uintptr, size int) error {
+func (s *svm) zero(q *queue, size int) error {
 	var zeros [16]byte
-	return call(cl.svmFill, queue, s.address, uintptr(unsafe.Pointer(&zeros)), patternSize(size), uintptr(size), 0, 0, 0)
+	return call(cl.svmFill, q.handle, s.address, uintptr(unsafe.Pointer(&zeros)), patternSize(size), uintptr(size), 0, 0, q.eventSlot())
 }
 
 func (s *svm) bind(kernel uintptr, index int) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/hostspan"
 	"github.com/gpuarray/gpuarray/internal/parallel"
 )
 
@@ -199,6 +200,15 @@ func (q *queue) After(handle backend.Event) error {
 	maps.DeleteFunc(follows, func(other *queue, seq uint64) bool { return other == q || seq <= other.done })
 	q.follows = follows
 	return q.add(func() error { return nil })
+}
+
+// Begin implements [backend.Timer].
+func (q *queue) Begin(bool) (backend.Span, error) {
+	return hostspan.Begin(func(job func() error) error {
+		q.dev.mu.Lock()
+		defer q.dev.mu.Unlock()
+		return q.add(job)
+	})
 }
 
 func (q *queue) Close() error {

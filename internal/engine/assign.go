@@ -136,7 +136,7 @@ func (d *Device) launch(q backend.Queue, c *call, p *program) error {
 		if s.custom && d.faults != nil {
 			c.args = append(c.args, backend.Arg{Buffer: c.accesses[len(c.accesses)-1].block.buffer, Written: true})
 		}
-		if err := s.launch(q, c); err != nil {
+		if err := d.profiler.timed(q, s.work, func() error { return s.launch(q, c) }); err != nil {
 			return err
 		}
 		d.launches.Add(1)

@@ -53,16 +53,20 @@ func (q *Queue) submitWriting(accesses []access, light bool, enqueue func() erro
 		}
 	}
 	return q.submit(slices.Concat(accesses, scratch), false, func() (err error) {
-		copier := q.driver.(backend.Copier)
 		for i := 0; i < len(symbols) && err == nil; i++ {
-			err = copier.Copy(scratch[i].block.buffer, symbols[i].lease.block.buffer, symbols[i].bytes)
+			err = q.copy(scratch[i].block.buffer, symbols[i].lease.block.buffer, symbols[i].bytes)
 		}
 		if err == nil {
 			err = enqueue()
 		}
 		for i := 0; i < len(symbols) && err == nil; i++ {
-			err = copier.Copy(symbols[i].lease.block.buffer, scratch[i].block.buffer, symbols[i].bytes)
+			err = q.copy(symbols[i].lease.block.buffer, scratch[i].block.buffer, symbols[i].bytes)
 		}
 		return err
 	})
+}
+
+func (q *Queue) copy(dst, src backend.Buffer, size int) error {
+	work := func() Work { return Work{"copy of a constant symbol", CopyWork, size} }
+	return q.dev.profiler.timed(q.driver, work, func() error { return q.driver.(backend.Copier).Copy(dst, src, size) })
 }

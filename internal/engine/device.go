@@ -72,6 +72,7 @@ type Device struct {
 	scopes    map[*Scope]struct{}
 	libraries map[*library]struct{}
 	programs  programs
+	profiler  profiler
 	modules   modules
 }
 

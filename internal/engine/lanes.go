@@ -72,6 +72,7 @@ func (ls *lanes) withTicket(f func(*lane) error) error {
 			return err
 		}
 		l = &lane{queue: queue}
+		ls.dev.profiler.addTrack(queue, "copies")
 	}
 	err := f(l)
 	ls.mu.Lock()
@@ -82,6 +83,7 @@ func (ls *lanes) withTicket(f func(*lane) error) error {
 
 // A haul is one copy, whose chunks are taken by whichever lane is ready.
 type haul struct {
+	dev    *Device
 	buffer backend.Buffer
 	offset int
 	host   []byte
@@ -98,15 +100,17 @@ func (h *haul) next() ([]byte, int) {
 }
 
 func (h *haul) enqueue(q backend.Queue, host []byte, offset int) error {
-	if h.dir == toDevice {
-		return q.Write(h.buffer, offset, host)
-	}
-	return q.Read(host, h.buffer, offset)
+	return h.dev.profiler.timed(q, func() Work { return copyWork(h.dir, len(host)) }, func() error {
+		if h.dir == toDevice {
+			return q.Write(h.buffer, offset, host)
+		}
+		return q.Read(host, h.buffer, offset)
+	})
 }
 
 // copy moves bytes between the host and a buffer, and returns when that is done.
 func (ls *lanes) copy(buffer backend.Buffer, offset int, host []byte, dir direction) error {
-	h := &haul{buffer: buffer, offset: offset, host: host, dir: dir, chunk: len(host)}
+	h := &haul{dev: ls.dev, buffer: buffer, offset: offset, host: host, dir: dir, chunk: len(host)}
 	if ls.stager == nil {
 		return ls.with(h.direct)
 	}
@@ -223,7 +227,7 @@ func (h *haul) staged(l *lane) (err error) {
 func (ls *lanes) close() error {
 	var failures []error
 	for _, l := range ls.idle {
-		failures = append(failures, l.queue.Close(), ls.dropStage(l))
+		failures = append(failures, ls.dev.profiler.closeTrack(l.queue), ls.dropStage(l))
 	}
 	ls.idle = nil
 	return errors.Join(failures...)

@@ -16,6 +16,7 @@ import (
 // A Launch is one call of a user's kernel. It is made to be used again and again, and then allocates nothing
 // for windows that are packed. Its methods need no mutex.
 type Launch struct {
+	Name  string // of a kernel that is written in Go
 	Grid  Grid
 	Args  []Argument
 	Words []uint64
@@ -233,7 +234,8 @@ func (d *Device) issue(q backend.Queue, l *Launch, k callee) error {
 		}
 	}
 	l.bind(k.offsets && !d.info.ArgumentOffsets, packed)
-	if err := q.Launch(k.Kernel, k.grid, l.args); errors.Is(err, errs.ErrDeviceFailed) {
+	enqueue := func() error { return q.Launch(k.Kernel, k.grid, l.args) }
+	if err := d.profiler.timed(q, func() Work { return l.work(k) }, enqueue); errors.Is(err, errs.ErrDeviceFailed) {
 		return err
 	} else if err != nil {
 		return errs.New(errs.ErrUnsupported, "the driver refused groups of %s, of which the kernel can surely have %d threads: %w",

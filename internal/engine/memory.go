@@ -24,14 +24,15 @@ type Memory struct {
 	home     *Queue // where it is written, unless a call says otherwise; may be nil
 	storage  backend.Storage
 	reason   string  // for that storage
-	loan     *loan   // if it wraps the user's slice
+	loan     *loan   // if it wraps the user's slice, or was adopted
 	module   *Module // if it is a symbol of that
 	constant bool    // it is a symbol that no kernel may write
 
-	lease  *lease // nil if it is empty, or has been released
-	closed bool
-	maps   openMaps
-	claims []claim
+	lease   *lease // nil if it is empty, or has been released
+	closed  bool
+	maps    openMaps
+	exposed int // of those, the windows whose handles other code has
+	claims  []claim
 }
 
 // A lease is an array's hold on a block. It does not keep the array alive.
@@ -136,7 +137,10 @@ func (m *Memory) zero(ctx context.Context, q *Queue) error {
 		return m.dev.unlocked(func() error { return m.dev.Assign(ctx, m.home, []plan.Assignment{all}) })
 	}
 	accesses := []access{{footprint: everything, block: b}}
-	if err := q.submit(accesses, size <= lightWork, func() error { return q.driver.Zero(b.buffer, size) }); err != nil {
+	enqueue := func() error {
+		return m.dev.profiler.timed(q.driver, func() Work { return zeroWork(size) }, func() error { return q.driver.Zero(b.buffer, size) })
+	}
+	if err := q.submit(accesses, size <= lightWork, enqueue); err != nil {
 		return err
 	}
 	return q.throttle(ctx)

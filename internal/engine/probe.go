@@ -163,7 +163,7 @@ func (d *Device) inspect(window *graph.Node) (p Placement, cached []byte, err er
 	accesses := []access{reach(window, true)}
 	a := &accesses[0]
 	p = Placement{Storage: a.mem.storage, Reason: a.mem.reason}
-	if a.block == nil {
+	if a.block == nil || a.mem.isAdopted() {
 		return p, nil, nil
 	}
 	d.divide(accesses)

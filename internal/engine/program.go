@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"math"
+	"sync"
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/cpuloop"
@@ -40,6 +41,7 @@ type step struct {
 	scalars []plan.Scalar
 	words   []uint64
 	custom  bool // it calls a user's function
+	work    func() Work
 }
 
 // programs caches a device's programs by request.
@@ -133,6 +135,7 @@ func (ps *programs) generate(p *program, r *plan.Request) (sources []string, err
 // newStep needs no mutex. It returns the source of the step's kernel, if that is still to be compiled.
 func (ps *programs) newStep(k *plan.Kernel) (s step, source string, err error) {
 	s = step{buffers: k.Buffers(), outputs: len(k.Outputs), scalars: k.Scalars, custom: k.IsCustom()}
+	s.work = sync.OnceValue(func() Work { return workOf(k) })
 	if ps.gpu != nil && (k.Stage == nil || k.Stage.Library == nil) {
 		code, err := ps.gpu.Generate(k)
 		if err != nil {

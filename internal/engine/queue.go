@@ -20,9 +20,10 @@ const (
 
 // A Queue numbers its submissions from 1, and keeps events for those not known to be done.
 type Queue struct {
-	dev    *Device
-	driver backend.Queue
-	closed bool
+	dev     *Device
+	driver  backend.Queue
+	closed  bool
+	exposed int // how many functions of the user's have its handle
 
 	issued, marked, done uint64
 	marks                []*mark           // oldest first, all after done
@@ -72,6 +73,7 @@ func (d *Device) newQueue() (*Queue, error) {
 	}
 	q := &Queue{dev: d, driver: driver, follows: map[*Queue]uint64{}}
 	d.queues = append(d.queues, q)
+	d.profiler.addTrack(driver, "queue")
 	return q, nil
 }
 
@@ -101,6 +103,8 @@ func (q *Queue) Close() error {
 	defer q.dev.end()
 	if q.closed || q.dev.closed {
 		return nil
+	} else if q.exposed > 0 {
+		return errs.New(errs.ErrMapped, "the queue's raw handle is in use: close it once that function has returned")
 	}
 	return q.close()
 }
@@ -108,7 +112,7 @@ func (q *Queue) Close() error {
 func (q *Queue) close() error {
 	q.closed = true
 	waitErr := q.await(context.Background(), q.issued)
-	closeErr := q.dev.check(q.driver.Close())
+	closeErr := q.dev.check(q.dev.profiler.closeTrack(q.driver))
 	q.retire(q.issued)
 	q.dev.queues = slices.DeleteFunc(q.dev.queues, func(other *Queue) bool { return other == q })
 	for _, other := range q.dev.queues {

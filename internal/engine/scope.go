@@ -19,6 +19,7 @@ type Scope struct {
 	listing listing
 	lent    *interval.Entry[[]byte]
 	data    []byte
+	exposed bool // it is no map, but a window whose handle other code has
 
 	mapped backend.HostBuffer // if data is the array's own memory; otherwise it is staged
 	guard  backend.Guard      // if that lent data
@@ -36,6 +37,8 @@ func (d *Device) admit(window *graph.Node, write bool) (access, error) {
 	open := a.mem.maps.clash(a)
 	if open == nil {
 		return a, nil
+	} else if open.exposed {
+		return access{}, exposedError(a, open)
 	}
 	return access{}, errs.New(errs.ErrMapped,
 		"the window of shape %s at element %d shares elements with the open map of shape %s at element %d: end that map first",

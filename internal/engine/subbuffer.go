@@ -39,7 +39,7 @@ func (d *Device) divisible(group []*access) bool {
 	for i, a := range group {
 		aligned := a.Offset*a.mem.elem.Size()%d.info.Alignment == 0
 		switch {
-		case a.bytes() == a.mem.bytes:
+		case a.bytes() == a.mem.bytes, a.mem.exposed > 0:
 			return false
 		case !aligned || !a.IsPacked():
 			return d.undivided("a tile is not contiguous, or not aligned: Split makes tiles that are")

@@ -163,10 +163,12 @@ func (d *Device) copyPacked(a *access, host []byte, dir direction) error {
 	if err != nil {
 		return err
 	}
-	if dir == toDevice {
-		copyParallel(mapped, host)
-	} else {
-		copyParallel(host, mapped)
-	}
+	d.profiler.onHost(copyWork(dir, len(host)), func() {
+		if dir == toDevice {
+			copyParallel(mapped, host)
+		} else {
+			copyParallel(host, mapped)
+		}
+	})
 	return buffer.Unmap(mapped)
 }

@@ -21,6 +21,7 @@ type loan struct {
 	aligned bool
 	entry   *interval.Entry[[]byte]
 	over    chan struct{} // closed once the memory is the user's again
+	tenancy *tenancy      // in place of data and entry, for memory on the device
 }
 
 // lent holds the memory of every loan and every open map, on any device. It keeps that memory alive, so that its
@@ -54,7 +55,7 @@ func borrow(data []byte) (*loan, error) {
 		return nil, errs.New(errs.ErrMapped,
 			"some of these %d bytes are lent to another array, or belong to an open map: end that first", len(data))
 	}
-	return &loan{data, pages.Address(data)%plan.VectorBytes == 0, entry, make(chan struct{})}, nil
+	return &loan{data: data, aligned: pages.Address(data)%plan.VectorBytes == 0, entry: entry, over: make(chan struct{})}, nil
 }
 
 func (l *loan) end() {
@@ -147,7 +148,9 @@ func (m *Memory) giveBack() error {
 	if _, first := d.wrapped[m]; !first {
 		return d.unlocked(func() error { <-m.loan.over; return nil })
 	}
-	delete(d.wrapped, m)
+	if delete(d.wrapped, m); m.isAdopted() {
+		return m.vacate()
+	}
 	defer m.loan.end()
 	accesses, b := m.whole(), m.lease.block
 	if m.storage != backend.HostPointer {
@@ -167,12 +170,17 @@ func (m *Memory) giveBack() error {
 			return buffer.Unmap(mapped)
 		})
 	})
-	if err != nil { // even on a failed device, no kernel may still be running when the memory goes back
-		for _, u := range b.history {
-			_ = u.queue.awaitLocked(u.last())
-		}
+	if err != nil {
+		b.settle()
 	}
 	m.lease = nil
 	d.pool.liveBytes -= m.bytes
 	return errors.Join(err, d.check(b.free()))
+}
+
+// settle follows a wait that failed. Even on a failed device, no kernel may still be running when memory goes back.
+func (b *block) settle() {
+	for _, u := range b.history {
+		_ = u.queue.awaitLocked(u.last())
+	}
 }

@@ -27,7 +27,7 @@ func NewCall(name string, r Routine, args []*Node, results ...Result) []*Node {
 			failed = Fail(name, err)
 		}
 	}
-	call := &Node{Kind: Call, Store: store, Args: args, Detail: &Detail{Routine: r, Results: results}}
+	call := &Node{Kind: Call, Name: name, Store: store, Args: args, Detail: &Detail{Routine: r, Results: results}}
 	outputs := make([]*Node, len(results))
 	for i, result := range results {
 		if outputs[i] = failed; failed == nil {

@@ -28,9 +28,14 @@ type (
 	Tile[T dtype.Element] struct{ writable *window[T] }
 	// A View is a window that may not.
 	View[T dtype.Element] struct{ readable *window[T] }
+	// An Array is the window on all of its memory.
+	Array[T dtype.Element] struct{ whole *window[T] }
 	// An Expr is any node.
 	Expr[T dtype.Element] struct{ node *node[T] }
 )
+
+// ArrayOf returns the Array of a window on all of some memory.
+func ArrayOf[T dtype.Element](n *graph.Node) *Array[T] { return &Array[T]{&window[T]{Node: n}} }
 
 // TileOf returns w as a Tile.
 func TileOf[T dtype.Element](w *Window) Tile[T] { return Tile[T]{(*window[T])(w)} }
@@ -40,6 +45,9 @@ func ViewOf[T dtype.Element](w *Window) View[T] { return View[T]{(*window[T])(w)
 
 // ExprOf returns n as an Expr.
 func ExprOf[T dtype.Element](n *graph.Node) Expr[T] { return Expr[T]{(*node[T])(n)} }
+
+// Tile returns all of the array.
+func (a *Array[T]) Tile() Tile[T] { return Tile[T]{a.whole} }
 
 // Window undoes TileOf.
 func (t Tile[T]) Window() *Window { return (*Window)(t.writable) }

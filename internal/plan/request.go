@@ -147,8 +147,8 @@ func (r *Request) enter(e entry) {
 		r.Guards = append(r.Guards, e.Node)
 	case graph.Call:
 		key := e.Detail.Routine.Key()
-		r.put(len(e.args), len(key), len(e.Detail.Results))
-		r.Key = append(r.Key, key...)
+		r.put(len(e.args), len(key), len(e.Name), len(e.Detail.Results))
+		r.Key = append(append(r.Key, key...), e.Name...)
 		for _, result := range e.Detail.Results {
 			r.put(int(result.Type))
 			r.putShape(result.Shape)

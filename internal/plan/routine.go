@@ -28,6 +28,8 @@ type Updater interface {
 //
 // Like any Kernel it takes each buffer, Reads first, and then words: each buffer's offset, and then the Numbers.
 type Stage struct {
+	Name string // set by Run: the routine's, with the type and shape of its first argument
+
 	Reads, Writes []Buffer // one that is updated is among Writes alone
 	Numbers       []Number
 	Grid          backend.Grid
@@ -148,6 +150,7 @@ func (b *Builder) Fill(dst Operand, v dtype.Scalar) {
 
 // Run adds a kernel of the routine's own.
 func (b *Builder) Run(s Stage) {
+	s.Name = b.call.Name + " " + b.Args[0].Type.String() + " " + layout.Format(b.Args[0].Shape)
 	k := &Kernel{Stage: &s}
 	for _, in := range s.Reads {
 		k.Inputs = append(k.Inputs, in.Operand)

@@ -1,0 +1,119 @@
+package cuda
+
+import (
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/gpuarray/gpuarray/backend"
+)
+
+// A span is the time between two events.
+type span struct {
+	queue      *queue
+	start, end *event
+}
+
+// Begin implements [backend.Timer].
+func (q *queue) Begin(bool) (backend.Span, error) {
+	start, err := q.stamp()
+	if err != nil {
+		return nil, err
+	}
+	return &span{queue: q, start: start}, nil
+}
+
+// stamp queues an event that keeps its time.
+func (q *queue) stamp() (*event, error) {
+	c := &q.dev.clock
+	e, err := c.take(q.dev)
+	if err != nil {
+		return nil, err
+	}
+	if err := q.record(e); err != nil {
+		c.put(e)
+		return nil, err
+	}
+	return e, nil
+}
+
+func (s *span) End() (err error) {
+	s.end, err = s.queue.stamp()
+	return err
+}
+
+func (s *span) Reached() (bool, error) { return s.end.Reached() }
+
+func (s *span) Times() (start, end time.Duration, err error) {
+	length, err := elapsed(s.start, s.end)
+	if err != nil {
+		return 0, 0, err
+	}
+	start, s.start, err = s.queue.dev.clock.read(s.start)
+	return start, start + length, err
+}
+
+func (s *span) Release() {
+	s.queue.dev.clock.put(s.start)
+	s.queue.dev.clock.put(s.end)
+}
+
+// A clock turns the driver's times between events into times from one moment. Those come as float32s, which lose
+// the microseconds after some seconds, so it measures from an anchor that it keeps recent.
+type clock struct {
+	mu       sync.Mutex
+	idle     []*event
+	anchor   *event
+	anchorAt time.Duration
+}
+
+// read returns the time of an event that has been reached. It may keep that event, and return another or nil in its place.
+func (c *clock) read(e *event) (at time.Duration, spare *event, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.anchor != nil {
+		since, err := elapsed(c.anchor, e)
+		if at = c.anchorAt + since; err != nil || since < time.Second {
+			return at, e, err
+		}
+	}
+	spare, c.anchor, c.anchorAt = c.anchor, e, at
+	return at, spare, nil
+}
+
+func elapsed(from, to *event) (time.Duration, error) {
+	var ms float32
+	err := from.dev.call(cu.eventElapsedTime, uintptr(unsafe.Pointer(&ms)), from.handle, to.handle)
+	return time.Duration(float64(ms) * float64(time.Millisecond)), err
+}
+
+func (c *clock) take(d *device) (*event, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if last := len(c.idle) - 1; last >= 0 {
+		e := c.idle[last]
+		c.idle = c.idle[:last]
+		return e, nil
+	}
+	e := &event{dev: d}
+	return e, d.call(cu.eventCreate, uintptr(unsafe.Pointer(&e.handle)), 0)
+}
+
+func (c *clock) put(e *event) {
+	if e == nil {
+		return
+	}
+	_ = e.recorded() // as in event.Release
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.idle = append(c.idle, e)
+}
+
+func (c *clock) close() (err error) {
+	for _, e := range append(c.idle, c.anchor) {
+		if e != nil && err == nil {
+			err = e.dev.call(cu.eventDestroy, e.handle)
+		}
+	}
+	return err
+}

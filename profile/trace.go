@@ -1,0 +1,79 @@
+package profile
+
+import (
+	"encoding/json"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/gpuarray/gpuarray/internal/errs"
+)
+
+// A traceEvent is an entry in Chrome's trace event format, whose times are in microseconds.
+type traceEvent struct {
+	Name     string    `json:"name"`
+	Phase    string    `json:"ph"`
+	Process  int       `json:"pid"`
+	Thread   int       `json:"tid"`
+	Start    float64   `json:"ts"`
+	Duration float64   `json:"dur"`
+	Args     traceArgs `json:"args,omitzero"`
+}
+
+type traceArgs struct {
+	Name      string  `json:"name,omitempty"`
+	Bytes     int64   `json:"bytes,omitempty"`
+	Bandwidth float64 `json:"GB/s,omitempty"`
+}
+
+// WriteTrace writes the events as JSON in Chrome's trace format, which Perfetto opens.
+func (r Report) WriteTrace(w io.Writer) error {
+	if w == nil {
+		return errs.In("WriteTrace", errs.Zero("writer"))
+	}
+	const process = 1
+	entries := []traceEvent{{Name: "process_name", Phase: "M", Process: process, Args: traceArgs{Name: r.Device}}}
+	var threads threads
+	for _, e := range r.Events {
+		args := traceArgs{Bytes: e.Bytes, Bandwidth: Row{Total: e.Duration, Bytes: e.Bytes}.Bandwidth() / 1e9}
+		id, start := threads.place(e)
+		entries = append(entries, traceEvent{e.Name, "X", process, id, micros(start), micros(max(e.Start+e.Duration-start, 0)), args})
+	}
+	for i, track := range threads.tracks {
+		entries = append(entries, traceEvent{Name: "thread_name", Phase: "M", Process: process, Thread: firstThread + i, Args: traceArgs{Name: track}})
+	}
+	return errs.In("WriteTrace", json.NewEncoder(w).Encode(struct {
+		Events []traceEvent `json:"traceEvents"`
+		Unit   string       `json:"displayTimeUnit"`
+	}{entries, "ns"}))
+}
+
+func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
+
+// firstThread is above the process's own number, which would mark a thread as the main one.
+const firstThread = 2
+
+// threads are the rows of a trace. Viewers drop events that overlap in one, so a track whose events do, as the
+// host's may, gets several.
+type threads struct {
+	tracks  []string // of each
+	ends    []time.Duration
+	byTrack map[string][]int
+}
+
+// place returns an event's thread, and its start there. It expects events in the order in which they began.
+func (t *threads) place(e Event) (id int, start time.Duration) {
+	const rounding = time.Microsecond // by which a GPU's neighbouring events may seem to overlap
+	at := slices.IndexFunc(t.byTrack[e.Track], func(i int) bool { return t.ends[i] <= e.Start+rounding })
+	if at < 0 {
+		if t.byTrack == nil {
+			t.byTrack = map[string][]int{}
+		}
+		at, t.byTrack[e.Track] = len(t.byTrack[e.Track]), append(t.byTrack[e.Track], len(t.tracks))
+		t.tracks, t.ends = append(t.tracks, e.Track), append(t.ends, e.Start)
+	}
+	i := t.byTrack[e.Track][at]
+	start = max(e.Start, t.ends[i])
+	t.ends[i] = max(start, e.Start+e.Duration)
+	return firstThread + i, start
+}

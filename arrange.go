@@ -101,7 +101,13 @@ func slide(name string, x *graph.Node, axis, first, length int, border Border, f
 	if err := layout.Check([]int{length}); err != nil {
 		return graph.Fail(name, err)
 	}
-	return take(name, x, graph.Operate(name, "Add", graph.NewIota(dtype.Int64, length), graph.Int(first)), axis, border, fill)
+	// A stencil reaches a few places, and the planner is told how far. A long way may be another each time.
+	const near = 64
+	start := graph.Int(first)
+	if -near <= first && first <= near {
+		start = graph.FixedInt(first)
+	}
+	return take(name, x, graph.Operate(name, "Add", graph.NewIota(dtype.Int64, length), start), axis, border, fill)
 }
 
 // Linspace returns n evenly spaced values, of which the first is start and the last is stop. It takes no memory.

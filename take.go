@@ -7,6 +7,7 @@ import (
 	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/graph"
 	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/op"
 )
 
 // A Border says what lies beyond the ends of an axis.
@@ -102,6 +103,6 @@ func take(name string, x, ix *graph.Node, axis int, border Border, fill *graph.N
 	if border != BorderZero || taken.Err != nil {
 		return taken
 	}
-	inside := graph.Operate(name, "Less", graph.NewCast(dtype.Uint64, ix), graph.NewCast(dtype.Uint64, graph.Int(n)))
+	inside := graph.Operate(name, op.IndexInside, graph.NewCast(dtype.Int64, ix), graph.FixedInt(n))
 	return graph.Operate(name, "Where", graph.Along(inside, len(x.Shape)-1-axis), taken, fill)
 }

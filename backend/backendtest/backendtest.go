@@ -41,6 +41,8 @@ func (s Suite) Run(t *testing.T) {
 		{"Reductions", testReductions},
 		{"Windows", testWindows},
 		{"Fusion", testFusion},
+		{"Rows", testRows},
+		{"Neighbours", testNeighbours},
 		{"Maps", testMaps},
 		{"Storages", testStorages},
 		{"Transfers", testTransfers},

@@ -15,6 +15,8 @@ const (
 	groupWork = 1 << 18
 	// maxTurns is the most times that a fold adds to one accumulator, which bounds its chain of rounding.
 	maxTurns = 32
+	// longRow is the length from which a block rather ends with a row than go on, and have its operands copied together.
+	longRow = 128
 )
 
 // Target plans for the CPU. Nothing depends on the number of cores, so results do not either.
@@ -29,35 +31,60 @@ func (Target) Parts(k *plan.Kernel) int {
 	return ceilDiv(folded, share(inner))
 }
 
+// Interior implements [plan.Target].
+func (Target) Interior() (points, cut int) { return 4 * block, 1 }
+
 // New returns a kernel as a function, and the number of groups to call it for.
 func New(k *plan.Kernel) (backend.Func, int) {
 	p := compile(k)
 	if k.Fold != nil {
 		return newFold(p)
 	}
-	size, points := layout.Size(k.Dims), p.groupPoints()
+	if k.Rows {
+		return newRows(p)
+	}
+	size, points, row := layout.Size(k.Dims), p.groupPoints(), k.Dims[len(k.Dims)-1]
+	if down, crossed := k.Crossed(); crossed != nil && row >= shortRow && size > block {
+		return newTiles(p, down, crossed)
+	}
+	if row < longRow {
+		row = size
+	}
 	return func(group int, args [][]byte) {
 		m := p.start(args)
 		defer m.stop()
-		end := min((group+1)*points, size)
-		for at := group * points; at < end; at += block {
-			m.elementwise(at, min(block, end-at))
+		for at, end := group*points, min((group+1)*points, size); at < end; {
+			n := min(block, end-at, row-at%row)
+			m.elementwise(0, at, n)
+			at += n
 		}
 	}, ceilDiv(size, points)
+}
+
+// inGroups shares out units of work that each have about that many points.
+func (p *program) inGroups(units, points int, unit func(m *machine, index int)) (backend.Func, int) {
+	perGroup := ceilDiv(p.groupPoints(), points)
+	return func(group int, args [][]byte) {
+		m := p.start(args)
+		defer m.stop()
+		for index := group * perGroup; index < min((group+1)*perGroup, units); index++ {
+			unit(m, index)
+		}
+	}, ceilDiv(units, perGroup)
 }
 
 // groupPoints returns how many points make a group, in whole blocks.
 func (p *program) groupPoints() int { return ceilDiv(groupWork/len(p.Code), block) * block }
 
-// elementwise computes and stores n points from a row-major position on.
-func (m *machine) elementwise(at, n int) {
+// elementwise runs the code from an instruction on, for n points from a row-major position on, and stores them.
+func (m *machine) elementwise(from, at, n int) {
 	if m.direct {
 		if dst := m.outputs[0].direct(m, at, n); dst != nil {
-			m.run(at, n, dst)
+			m.run(from, len(m.Code), at, n, dst)
 			return
 		}
 	}
-	m.run(at, n, nil)
+	m.run(from, len(m.Code), at, n, nil)
 	for i, result := range m.Results {
 		m.outputs[i].scatter(m, at, m.values[result])
 	}

@@ -25,27 +25,13 @@ func newFold(p *program) (backend.Func, int) {
 	f := &fold{program: p}
 	f.outer, f.folded, f.inner = p.Extents()
 
-	var (
-		unit          func(m *machine, index int)
-		units, points int
-	)
 	switch {
 	case f.inner > 1:
-		unit, units = f.across, f.outer*f.Fold.Parts*ceilDiv(f.inner, block)
-		points = min(f.folded, maxTurns) * min(f.inner, block)
+		return p.inGroups(f.outer*f.Fold.Parts*ceilDiv(f.inner, block), min(f.folded, maxTurns)*min(f.inner, block), f.across)
 	case f.folded > block:
-		unit, units, points = f.alongLong, f.outer*f.Fold.Parts, min(f.folded, share(1))
-	default:
-		unit, units, points = f.alongShort, ceilDiv(f.outer, block/f.folded), block
+		return p.inGroups(f.outer*f.Fold.Parts, min(f.folded, share(1)), f.alongLong)
 	}
-	perGroup := ceilDiv(p.groupPoints(), points)
-	return func(group int, args [][]byte) {
-		m := p.start(args)
-		defer m.stop()
-		for index := group * perGroup; index < min((group+1)*perGroup, units); index++ {
-			unit(m, index)
-		}
-	}, ceilDiv(units, perGroup)
+	return p.inGroups(ceilDiv(f.outer, block/f.folded), block, f.alongShort)
 }
 
 // alongShort folds as many whole rows as fit a block.
@@ -96,7 +82,7 @@ func (m *machine) accumulators(n int) accumulators {
 }
 
 func (m *machine) advance(acc accumulators, fold op.Fold, at, n int) {
-	m.run(at, n, nil)
+	m.run(0, len(m.Code), at, n, nil)
 	var indices []int64
 	if m.Fold.Picks() {
 		indices = dtype.Slice[int64](m.values[m.Results[1]])

@@ -34,11 +34,13 @@ func compile(k *plan.Kernel) *program {
 		if f := k.Fold; f != nil { // stored by (outer, part, inner)
 			l.Shape = slices.Concat(l.Shape[:f.From], []int{f.Parts}, l.Shape[f.To:])
 			l.Strides = slices.Concat(l.Strides[:f.From], []int{f.PartStride}, l.Strides[f.To:])
+		} else if last := len(l.Shape) - 1; k.Code[k.Results[i]].PerRow {
+			l.Shape, l.Strides = l.Shape[:last], l.Strides[:last]
 		}
 		p.outputs = append(p.outputs, newOperand(out, l, arg+i))
 	}
 	last := len(k.Code) - 1
-	p.direct = len(k.Results) == 1 && k.Results[0] == last && k.Code[last].Func != nil
+	p.direct = len(k.Results) == 1 && k.Results[0] == last && k.Code[last].Step == plan.Apply
 	p.assignRegisters()
 	return p
 }
@@ -47,7 +49,7 @@ func compile(k *plan.Kernel) *program {
 func (p *program) assignRegisters() {
 	lastUse := make([]int, len(p.Code))
 	for i, instr := range p.Code {
-		for _, arg := range p.arguments(instr) {
+		for _, arg := range instr.Arguments() {
 			lastUse[arg] = i
 		}
 	}
@@ -56,28 +58,18 @@ func (p *program) assignRegisters() {
 	}
 	var free []int
 	for i, instr := range p.Code {
-		if len(free) > 0 && !instr.IsScalar { // a scalar is filled once, for all blocks
+		if len(free) > 0 && instr.Step != plan.Constant { // a scalar is filled once, for all blocks
 			p.register[i], free = free[len(free)-1], free[:len(free)-1]
 		} else {
 			p.register[i] = p.registers
 			p.registers++
 		}
-		for _, arg := range p.arguments(instr) {
-			if lastUse[arg] == i && !p.Code[arg].IsScalar {
+		for _, arg := range instr.Arguments() {
+			if lastUse[arg] == i && p.Code[arg].Step != plan.Constant {
 				free, lastUse[arg] = append(free, p.register[arg]), -1
 			}
 		}
 	}
-}
-
-func (p *program) arguments(instr plan.Instr) []int {
-	if p.LooksUp(&instr) {
-		return instr.Args[:1]
-	}
-	if instr.Func == nil {
-		return nil
-	}
-	return instr.Args[:len(instr.Func.In)]
 }
 
 // A machine runs a program for one group.
@@ -88,6 +80,11 @@ type machine struct {
 	values   [][]byte // of each instruction, for the current block
 	operands [op.MaxArity][]byte
 	scratch  []byte
+
+	rows   int        // in the current block, if the kernel has Rows
+	others []*machine // that hold the further blocks of a long row
+	turned [][]byte   // for each input, the current block if a tile has it ready
+	panels []byte     // that hold the tile
 }
 
 const (
@@ -101,12 +98,13 @@ func (p *program) start(args [][]byte) *machine {
 	m := machines.Get().(*machine)
 	m.program, m.args, m.words = p, args, dtype.Slice[uint64](args[len(args)-1])
 	m.values = slices.Grow(m.values[:0], len(p.Code))[:len(p.Code)]
+	m.turned = slices.Grow(m.turned[:0], len(p.Inputs))[:len(p.Inputs)]
 	if size := (p.registers + spareRegisters) * registerBytes; len(m.scratch) < size {
 		m.scratch = dtype.Make(size)
 	}
 	scalars := m.words[len(args)-1:]
 	for i := range p.Code {
-		if instr := &p.Code[i]; instr.IsScalar { // they come in their own order
+		if instr := &p.Code[i]; instr.Step == plan.Constant { // they come in their own order
 			var v dtype.Scalar
 			scalars = scalars[copy(v[:instr.Type.Words()], scalars):]
 			fill(m.block(p.register[i], p.points, instr.Type), v, instr.Type)
@@ -116,6 +114,12 @@ func (p *program) start(args [][]byte) *machine {
 }
 
 func (m *machine) stop() {
+	for _, other := range m.others {
+		other.stop()
+	}
+	clear(m.others)
+	m.others = m.others[:0]
+	clear(m.turned)
 	clear(m.values)
 	clear(m.operands[:])
 	m.program, m.args, m.words = nil, nil, nil
@@ -127,30 +131,43 @@ func (m *machine) block(register, n int, t dtype.Type) []byte {
 	return m.scratch[register*registerBytes:][:n*t.Size()]
 }
 
-// run computes every value for n points from a row-major position on. The last goes to dst, if that is not nil.
-func (m *machine) run(at, n int, dst []byte) {
-	for i := range m.Code {
+// run computes the values of Code[from:to] for n points from a row-major position on. The code's last goes to dst,
+// if that is not nil.
+func (m *machine) run(from, to, at, n int, dst []byte) {
+	for i := from; i < to; i++ {
 		instr := &m.Code[i]
 		v := m.block(m.register[i], n, instr.Type)
-		switch {
-		case instr.Func != nil:
-			if dst != nil && i == len(m.Code)-1 {
+		switch instr.Step {
+		case plan.Apply:
+			if instr.PerRow {
+				v = v[:m.rows*instr.Type.Size()]
+			} else if dst != nil && i == len(m.Code)-1 {
 				v = dst
 			}
 			m.apply(instr, v)
-		case m.LooksUp(instr):
+		case plan.Load:
+			v = m.load(i, at, n, v)
+		case plan.LookUp:
 			m.inputs[instr.Index].lookUp(m, dtype.Slice[int64](m.values[instr.Args[0]]), v)
-		case !instr.IsScalar:
-			// Storing one of several outputs may overwrite an input that is itself another's result.
-			in := &m.inputs[instr.Index]
-			if there := in.direct(m, at, n); there != nil && (len(m.Results) == 1 || !slices.Contains(m.Results, i)) {
-				v = there
-			} else {
-				in.gather(m, at, v)
-			}
+		case plan.Spread:
+			movers[instr.Type.Size()].spread(v, m.values[instr.Args[0]])
 		}
 		m.values[i] = v
 	}
+}
+
+// load returns the elements that an instruction reads: where they are, or else gathered into v.
+func (m *machine) load(i, at, n int, v []byte) []byte {
+	index := m.Code[i].Index
+	if m.turned[index] != nil {
+		return m.turned[index]
+	}
+	// Storing one of several outputs may overwrite an input that is itself another's result.
+	if there := m.inputs[index].direct(m, at, n); there != nil && (len(m.Results) == 1 || !slices.Contains(m.Results, i)) {
+		return there
+	}
+	m.inputs[index].gather(m, at, v)
+	return v
 }
 
 func (m *machine) apply(instr *plan.Instr, dst []byte) {
@@ -170,8 +187,10 @@ func (m *machine) apply(instr *plan.Instr, dst []byte) {
 }
 
 // fill sets every element of dst to v.
-func fill(dst []byte, v dtype.Scalar, t dtype.Type) {
-	for n := copy(dst, dtype.Bytes(v[:])[:t.Size()]); n < len(dst); n *= 2 {
+func fill(dst []byte, v dtype.Scalar, t dtype.Type) { repeat(dst, dtype.Bytes(v[:])[:t.Size()]) }
+
+func repeat[T dtype.Element](dst, pattern []T) {
+	for n := copy(dst, pattern); n < len(dst); n *= 2 {
 		copy(dst[n:], dst[:n])
 	}
 }

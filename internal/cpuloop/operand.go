@@ -39,9 +39,9 @@ func (o *operand) gather(m *machine, at int, packed []byte) {
 		return
 	}
 	dst := dtype.Slice[int64](packed)
-	o.runs(at, len(dst), func(done, place, n int) {
-		for i := range dst[done:][:n] {
-			dst[done+i] = int64(place + i*o.stride)
+	o.runs(at, len(dst), func(r run) {
+		for i := range r.n {
+			dst[r.done+i*r.gap] = int64(r.place + i*r.stride)
 		}
 	})
 }
@@ -49,35 +49,25 @@ func (o *operand) gather(m *machine, at int, packed []byte) {
 func (o *operand) scatter(m *machine, at int, packed []byte) { o.move(m, at, packed, true) }
 
 func (o *operand) move(m *machine, at int, packed []byte, out bool) {
-	switch o.size {
-	case 1:
-		move[uint8](o, m, at, packed, out)
-	case 2:
-		move[uint16](o, m, at, packed, out)
-	case 4:
-		move[uint32](o, m, at, packed, out)
-	case 8:
-		move[uint64](o, m, at, packed, out)
-	default:
-		move[complex128](o, m, at, packed, out)
-	}
+	movers[o.size].move(o, m, at, packed, out)
 }
 
 // lookUp reads a table.
 func (o *operand) lookUp(m *machine, offsets []int64, packed []byte) {
-	switch o.size {
-	case 1:
-		lookUp[uint8](o, m, offsets, packed)
-	case 2:
-		lookUp[uint16](o, m, offsets, packed)
-	case 4:
-		lookUp[uint32](o, m, offsets, packed)
-	case 8:
-		lookUp[uint64](o, m, offsets, packed)
-	default:
-		lookUp[complex128](o, m, offsets, packed)
-	}
+	movers[o.size].lookUp(o, m, offsets, packed)
 }
+
+// A mover has the loops that only move elements, and so depend on their size alone.
+type mover struct {
+	move   func(o *operand, m *machine, at int, packed []byte, out bool)
+	lookUp func(o *operand, m *machine, offsets []int64, packed []byte)
+	spread func(dst, values []byte)
+	turn   func(dst, memory []byte, t tile)
+}
+
+var movers = [...]mover{1: moverOf[uint8](), 2: moverOf[uint16](), 4: moverOf[uint32](), 8: moverOf[uint64](), 16: moverOf[complex128]()}
+
+func moverOf[T dtype.Element]() mover { return mover{move[T], lookUp[T], spread[T], turn[T]} }
 
 func lookUp[T dtype.Element](o *operand, m *machine, offsets []int64, packed []byte) {
 	table, first, dst := dtype.Slice[T](m.args[o.arg]), int64(m.words[o.arg]), dtype.Slice[T](packed)
@@ -88,34 +78,43 @@ func lookUp[T dtype.Element](o *operand, m *machine, offsets []int64, packed []b
 
 func move[T dtype.Element](o *operand, m *machine, at int, packedBytes []byte, out bool) {
 	memory, packed := dtype.Slice[T](m.args[o.arg]), dtype.Slice[T](packedBytes)
-	offset, stride := int(m.words[o.arg]), o.stride
-	o.runs(at, len(packed), func(done, place, n int) {
-		run, place := packed[done:][:n], place+offset
+	offset := int(m.words[o.arg])
+	o.runs(at, len(packed), func(r run) {
+		near, far := r.done, r.place+offset
 		switch {
-		case stride == 1 && out:
-			copy(memory[place:], run)
-		case stride == 1:
-			copy(run, memory[place:])
+		case r.gap == 1 && r.stride == 1 && out:
+			copy(memory[far:], packed[near:][:r.n])
+		case r.gap == 1 && r.stride == 1:
+			copy(packed[near:][:r.n], memory[far:])
 		case out:
-			for i, v := range run {
-				memory[place+i*stride] = v
-			}
-		case stride == 0 && n > 32:
-			run[0] = memory[place]
-			for filled := 1; filled < n; filled *= 2 {
-				copy(run[filled:], run[:filled])
-			}
+			copyStrided(memory, far, r.stride, packed, near, r.gap, r.n)
+		case r.gap == 1 && r.stride == 0 && r.n > 32:
+			repeat(packed[near:][:r.n], memory[far:][:1])
 		default:
-			for i := range run {
-				run[i] = memory[place+i*stride]
-			}
+			copyStrided(packed, near, r.gap, memory, far, r.stride, r.n)
 		}
 	})
 }
 
-// runs cuts n points, from a row-major position on, into runs along the last axis. visit is told how many
-// points came before each, where it starts and how long it is.
-func (o *operand) runs(at, n int, visit func(done, place, n int)) {
+func copyStrided[T dtype.Element](dst []T, to, dstStride int, src []T, from, srcStride, n int) {
+	for range n {
+		dst[to] = src[from]
+		to, from = to+dstStride, from+srcStride
+	}
+}
+
+// A run is n points that are evenly spaced, both in a block and in memory.
+type run struct {
+	done, gap     int // in the block
+	place, stride int
+	n             int
+}
+
+// shortRow is the length below which a run rather goes down a column than along a row.
+const shortRow = 16
+
+// runs cuts n points, from a row-major position on, into runs.
+func (o *operand) runs(at, n int, visit func(run)) {
 	rows, rowStride := 1, 0
 	if axis := len(o.Shape) - 2; axis >= 0 {
 		rows, rowStride = o.Shape[axis], o.Strides[axis]
@@ -124,10 +123,17 @@ func (o *operand) runs(at, n int, visit func(done, place, n int)) {
 		// Within one plane the next row is a stride away, which saves dividing.
 		column := (at + done) % o.row
 		start := o.Place(at+done) - column*o.stride
-		for row := (at + done) / o.row % rows; row < rows && done < n; row++ {
-			length := min(o.row-column, n-done)
-			visit(done, start+column*o.stride, length)
-			done, start, column = done+length, start+rowStride, 0
+		for row := (at + done) / o.row % rows; row < rows && done < n; {
+			whole, length := 1, min(o.row-column, n-done)
+			if length == o.row && length < shortRow && rows-row > length {
+				whole = min(rows-row, (n-done)/length)
+				for j := range length {
+					visit(run{done + j, length, start + j*o.stride, rowStride, whole})
+				}
+			} else {
+				visit(run{done, 1, start + column*o.stride, o.stride, length})
+			}
+			row, done, start, column = row+whole, done+whole*length, start+whole*rowStride, 0
 		}
 	}
 }

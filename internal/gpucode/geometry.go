@@ -18,7 +18,11 @@ const (
 	maxTurns = 32
 	minTurns = 4
 
-	warp = 32
+	warp         = 32
+	usualThreads = 256
+
+	// mostShared is the bytes of group memory that a kernel takes at most. Every device has 32 KiB.
+	mostShared = 28 << 10
 )
 
 // lanes returns how many points a thread handles at a time. It does not depend on alignment, so that where
@@ -49,7 +53,8 @@ func vectorLanes(k *plan.Kernel) int {
 			widest = max(widest, out.Type.Size())
 		}
 	}
-	if len(k.Code) > longCode || k.Fold != nil && k.Fold.Picks() {
+	shortRows := len(k.Dims) > 1 && k.Dims[len(k.Dims)-1] <= 4
+	if shortRows || len(k.Code) > longCode || k.Fold != nil && k.Fold.Picks() {
 		widest = max(widest, 4)
 	}
 	return plan.VectorBytes / widest

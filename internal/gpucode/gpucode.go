@@ -38,7 +38,8 @@ var templates = sync.OnceValues(func() (*template.Template, error) {
 // A Target generates for one device.
 type Target struct {
 	header         string
-	threads        int // in every group: a power of two
+	threads        int // in most groups: a power of two
+	mostThreads    int // in one that holds a long row
 	busy           int // threads that keep the whole device busy
 	words          int
 	pointsAnywhere bool   // an argument may start within its buffer
@@ -50,10 +51,11 @@ type Target struct {
 func NewTarget(info backend.Info, checks bool) *Target {
 	t := &Target{
 		header:  cudaHeader,
-		threads: floorPow2(min(info.MaxGroup, 256)),
+		threads: floorPow2(min(info.MaxGroup, usualThreads)),
 		busy:    info.Units * 2048,
 		words:   min(info.MaxArgumentBytes, 4096) / 8,
 
+		mostThreads:    floorPow2(min(info.MaxGroup, 2*usualThreads)),
 		pointsAnywhere: info.ArgumentOffsets,
 	}
 	if info.Language == backend.OpenCL {
@@ -71,6 +73,9 @@ func (t *Target) ArgumentWords() int { return t.words }
 // Parts implements [plan.Target].
 func (t *Target) Parts(k *plan.Kernel) int { return t.teams(k).parts }
 
+// Interior implements [plan.Target]. Up to four more launches have to pay, and no cut parts a cache line.
+func (t *Target) Interior() (points, cut int) { return 1 << 23, warp }
+
 // A Kernel is generated source, and how to launch it.
 type Kernel struct {
 	Source string
@@ -84,16 +89,13 @@ func (t *Target) Generate(k *plan.Kernel) (Kernel, error) {
 		source, err := t.stage(k.Stage)
 		return Kernel{Source: source}, err
 	}
-	m, file := t.describe(k), "elementwise.tmpl"
-	if k.Fold != nil {
-		file = "fold.tmpl"
-	}
+	m := t.describe(k)
 	l := t.newLinker(m.Custom)
 	for _, f := range m.funcs {
 		l.function(funcName(f), f)
 	}
-	source, err := finish(l, file, m)
-	return Kernel{source, backend.Line(m.groups, t.threads), m.words}, err
+	source, err := finish(l, m.file, m)
+	return Kernel{source, backend.Line(m.groups, m.Threads), m.words}, err
 }
 
 func funcName(f *op.Func) string {

@@ -14,11 +14,12 @@ import (
 // A model is what the templates know about a kernel.
 type model struct {
 	Threads, Lanes, Width int
-	Last                  int  // the axis along which the lanes lie
-	Wide                  bool // indices have 64 bits
-	Long                  bool // arithmetic weighs as much as memory
-	Custom                bool // it calls a user's function
-	Ragged                bool // some lanes lie past the end
+	Last                  int    // the axis along which the lanes lie
+	Pitch                 string // how many runs apart a thread's runs are
+	Wide                  bool   // indices have 64 bits
+	Long                  bool   // arithmetic weighs as much as memory
+	Custom                bool   // it calls a user's function
+	Ragged                bool   // some lanes lie past the end
 
 	Inputs, Outputs, Buffers []operand
 	KeptAxes, FoldedAxes     []coordinate
@@ -33,6 +34,10 @@ type model struct {
 	Along  bool // the last axis is folded
 	Unroll int
 
+	Rows  *rowsModel
+	Tiles *tilesModel
+
+	file   string
 	funcs  []*op.Func
 	groups int
 	words  []uint64
@@ -41,16 +46,21 @@ type model struct {
 type operand struct {
 	Name             string
 	Type             dtype.Type
-	Index, LaneIndex string // of the first lane, and of lane l from there
+	Index            string // of the first lane
+	Times            string // multiplies by the stride between lanes
+	Unbroken         bool   // it has a Vector, and no run is partly past the end
 	Vector           string // the C type that moves a run at once, if one does
 	Uniform          bool   // all lanes are the same element
 	Counted, Written bool
 	Blocked          bool // it is counted, and each run starts at a multiple of the width
+
+	strides []string // for each axis
 }
 
 type coordinate struct {
-	Axis          int
-	Slowest, Runs bool
+	Axis    int
+	Slowest bool
+	Then    string // is done to the number of its slot
 }
 
 // A value is a scalar argument of an element type.
@@ -68,19 +78,30 @@ type number struct {
 
 func (t *Target) describe(k *plan.Kernel) *model {
 	m := &model{
-		Threads: t.threads, Lanes: lanes(k), Last: len(k.Dims) - 1, Wide: needsWideIndex(k),
+		Threads: t.threads, Last: len(k.Dims) - 1, Wide: needsWideIndex(k), Long: len(k.Code) > longCode,
 		Fold: k.Fold, Custom: k.IsCustom(), WordCount: len(k.Buffers()),
-	}
-	m.Ragged = k.Dims[m.Last]%m.Lanes != 0
-	m.Width, m.Long = vectorLanes(k), len(k.Code) > longCode
-	if k.Fold == nil && vectorType(k, k.Outputs[0], m.Width) == "" {
-		m.Width = 1 // or else each store would touch only part of every cache line
 	}
 	for i, s := range k.Scalars {
 		m.Values = append(m.Values, value{fmt.Sprint("s", i), s.Type, m.WordCount})
 		m.WordCount += s.Type.Words()
 	}
+	if k.Rows {
+		m.inRows(k, t.rows(k))
+	} else if tiles, ok := t.tiles(k); ok {
+		m.inTiles(k, tiles)
+	} else {
+		m.inLines(k, t)
+	}
+	return m
+}
 
+// inLines lays the threads along the last axis, and on from there.
+func (m *model) inLines(k *plan.Kernel, t *Target) {
+	m.file, m.Lanes, m.Width, m.Pitch = "elementwise.tmpl", lanes(k), vectorLanes(k), fmt.Sprint("(idx)slots", m.Last)
+	m.Ragged = k.Dims[m.Last]%m.Lanes != 0
+	if k.Fold == nil && vectorType(k, k.Outputs[0], m.Width) == "" {
+		m.Width = 1 // or else each store would touch only part of every cache line
+	}
 	kept, span := countSlots(k)
 	m.addNumber("kept", "uidx", kept)
 	m.addNumber("length", "idx", k.Dims[m.Last])
@@ -88,9 +109,32 @@ func (t *Target) describe(k *plan.Kernel) *model {
 	if k.Fold != nil {
 		m.addFold(k, t.teams(k), span)
 	}
-	m.addAxes(k)
+	for axis := m.Last; axis >= 0; axis-- {
+		axes, then := &m.KeptAxes, ""
+		if isFolded(k, axis) {
+			axes = &m.FoldedAxes
+		}
+		if axis == m.Last {
+			then = " * WIDTH"
+		}
+		m.addAxis(axes, axis, slots(k, axis), then)
+	}
+	m.addOperands(k)
+	m.addCode(k)
+}
+
+// addAxis appends an axis that is slower than those before it.
+func (m *model) addAxis(axes *[]coordinate, axis, slots int, then string) {
+	m.addNumber(fmt.Sprint("slots", axis), "uidx", slots)
+	for i := range *axes {
+		(*axes)[i].Slowest = false
+	}
+	*axes = append(*axes, coordinate{axis, true, then})
+}
+
+func (m *model) addOperands(k *plan.Kernel) {
 	for i, in := range k.Inputs {
-		if name := fmt.Sprint("in", i); in.Table {
+		if name := inputName(i); in.Table {
 			m.Buffers = append(m.Buffers, operand{Name: name, Type: in.Type})
 		} else {
 			m.Inputs = append(m.Inputs, m.addOperand(k, in, name, false))
@@ -99,8 +143,16 @@ func (t *Target) describe(k *plan.Kernel) *model {
 	for i, out := range k.Outputs {
 		m.Outputs = append(m.Outputs, m.addOperand(k, out, fmt.Sprint("out", i), true))
 	}
-	m.addCode(k)
-	return m
+}
+
+func inputName(index int) string { return fmt.Sprint("in", index) }
+
+// takeInput removes an input from those that are loaded at the start.
+func (m *model) takeInput(index int) operand {
+	i := slices.IndexFunc(m.Inputs, func(o operand) bool { return o.Name == inputName(index) })
+	o := m.Inputs[i]
+	m.Inputs = slices.Delete(m.Inputs, i, i+1)
+	return o
 }
 
 func (m *model) addWord(word uint64) int {
@@ -123,7 +175,7 @@ func (m *model) addNumber(name, cType string, n int) string {
 
 func (m *model) addFold(k *plan.Kernel, t teams, span int) {
 	f := k.Fold
-	m.Along, m.groups, m.Unroll = isFolded(k, m.Last), t.benches*t.parts, minTurns
+	m.file, m.Along, m.groups, m.Unroll = "fold.tmpl", isFolded(k, m.Last), t.benches*t.parts, minTurns
 	if m.Long {
 		m.Unroll = 1
 	}
@@ -142,49 +194,35 @@ func (m *model) addFold(k *plan.Kernel, t teams, span int) {
 		m.addValue("divisor", f.Type, f.Divisor())
 	}
 	if !f.Picks() {
-		m.funcs = append(m.funcs, f.Combine)
-	}
-}
-
-func (m *model) addAxes(k *plan.Kernel) {
-	for axis := m.Last; axis >= 0; axis-- {
-		m.addNumber(fmt.Sprint("slots", axis), "uidx", slots(k, axis))
-		c := coordinate{Axis: axis, Runs: axis == m.Last}
-		if isFolded(k, axis) {
-			m.FoldedAxes = append(m.FoldedAxes, c)
-		} else {
-			m.KeptAxes = append(m.KeptAxes, c)
-		}
-	}
-	for _, axes := range [][]coordinate{m.KeptAxes, m.FoldedAxes} {
-		if len(axes) > 0 {
-			axes[len(axes)-1].Slowest = true
-		}
+		m.link(f.Combine)
 	}
 }
 
 func (m *model) addOperand(k *plan.Kernel, o plan.Operand, name string, written bool) operand {
-	out := operand{Name: name, Type: o.Type, Written: written, Counted: o.Place == plan.Counted, LaneIndex: "0"}
+	out := operand{Name: name, Type: o.Type, Written: written, Counted: o.Place == plan.Counted}
 	parted := written && k.Fold != nil && k.Fold.Parts > 1
 	if m.Width > 1 && (!parted || k.Fold.PartStride%m.Width == 0) {
 		out.Vector = vectorType(k, o, m.Width)
+		out.Unbroken = out.Vector != "" && k.Rows
 	}
 
 	terms := []string{"0"}
+	out.strides = make([]string, len(o.Strides))
 	for axis, stride := range o.Strides {
+		fast := axis == m.Last || axis == len(k.Dims)-1
 		switch {
 		case written && isFolded(k, axis):
 		case axis == m.Last && stride == 0 && !written:
 			out.Uniform = true
-		case axis == m.Last && stride == 1:
-			terms, out.LaneIndex = append(terms, fmt.Sprint("i", axis)), "AT(l)"
+		case fast && stride == 1:
+			terms, out.strides[axis] = append(terms, fmt.Sprint("i", axis)), "1"
 		default:
-			strideName := m.addNumber(fmt.Sprint(name, "_stride", axis), "idx", stride)
-			terms = append(terms, fmt.Sprintf("i%d * %s", axis, strideName))
-			if axis == m.Last {
-				out.LaneIndex = "AT(l) * " + strideName
-			}
+			out.strides[axis] = m.addNumber(fmt.Sprint(name, "_stride", axis), "idx", stride)
+			terms = append(terms, fmt.Sprintf("i%d * %s", axis, out.strides[axis]))
 		}
+	}
+	if stride := out.strides[m.Last]; stride != "" && stride != "1" {
+		out.Times = " * " + stride
 	}
 	if parted {
 		terms = append(terms, "(idx)part * part_stride")
@@ -205,26 +243,31 @@ func (m *model) addOperand(k *plan.Kernel, o plan.Operand, name string, written 
 func (m *model) addCode(k *plan.Kernel) {
 	values := make([]string, len(k.Code)) // of lane l
 	for i, instr := range k.Code {
-		switch {
-		case instr.IsScalar:
-			values[i] = fmt.Sprintf("s%d.value", instr.Index)
-		case k.LooksUp(&instr):
-			values[i] = m.addStatement(i, instr.Type, true, fmt.Sprintf("in%d[%s]", instr.Index, values[instr.Args[0]]))
-		case instr.Func == nil:
-			values[i] = fmt.Sprintf("in%d_.lane[l]", instr.Index)
-		default:
-			args := make([]string, len(instr.Func.In))
-			for j := range args {
-				args[j] = values[instr.Args[j]]
+		switch instr.Step {
+		case plan.Load:
+			values[i] = inputName(instr.Index) + "_.lane[l]"
+			if m.Rows != nil {
+				m.Rows.load(m.takeInput(instr.Index))
 			}
-			call, custom := funcName(instr.Func)+"("+strings.Join(args, ", "), instr.Func.Custom != nil
-			if custom {
+		case plan.Constant:
+			values[i] = fmt.Sprintf("s%d.value", instr.Index)
+		case plan.LookUp:
+			values[i] = m.addStatement(i, instr, fmt.Sprintf("%s[%s]", inputName(instr.Index), values[instr.Args[0]]))
+		case plan.Apply:
+			var args []string
+			for _, arg := range instr.Arguments() {
+				args = append(args, values[arg])
+			}
+			call := m.link(instr.Func) + "(" + strings.Join(args, ", ")
+			if instr.Func.Custom != nil {
 				call += " AND_REPORT"
 			}
-			values[i] = m.addStatement(i, instr.Type, custom, call+")")
-			if !slices.Contains(m.funcs, instr.Func) {
-				m.funcs = append(m.funcs, instr.Func)
-			}
+			values[i] = m.addStatement(i, instr, call+")")
+		case plan.Reduce:
+			values[i] = fmt.Sprint("v", i)
+			m.endRound(&rowFold{values[i], instr.Type, m.link(instr.Reduction.Combine), values[instr.Args[0]], values[instr.Args[1]]})
+		case plan.Spread:
+			values[i] = values[instr.Args[0]]
 		}
 	}
 	for _, result := range k.Results {
@@ -232,13 +275,24 @@ func (m *model) addCode(k *plan.Kernel) {
 	}
 }
 
+// link notes that the code calls a function, and returns its name.
+func (m *model) link(f *op.Func) string {
+	if !slices.Contains(m.funcs, f) {
+		m.funcs = append(m.funcs, f)
+	}
+	return funcName(f)
+}
+
 // addStatement returns the value that it computes. A lane past the end holds nonsense, on which a lookup might
 // fault, and a user's function never end; so those are guarded.
-func (m *model) addStatement(i int, t dtype.Type, guarded bool, expression string) string {
-	format := "%s v%d[LANES]; EACH_LANE v%[2]d[l] = %s;"
-	if guarded {
+func (m *model) addStatement(i int, instr plan.Instr, expression string) string {
+	format, value := "%s v%d[LANES]; EACH_LANE v%[2]d[l] = %s;", "v%d[l]"
+	switch {
+	case instr.PerRow:
+		format, value = "const %s v%d = %s;", "v%d"
+	case instr.Step == plan.LookUp || instr.Func.Custom != nil:
 		format = "%s v%d[LANES] = {0}; EACH_LANE if (LIVE(l)) v%[2]d[l] = %s;"
 	}
-	m.Statements = append(m.Statements, fmt.Sprintf(format, t.C(), i, expression))
-	return fmt.Sprintf("v%d[l]", i)
+	m.Statements = append(m.Statements, fmt.Sprintf(format, instr.Type.C(), i, expression))
+	return fmt.Sprintf(value, i)
 }

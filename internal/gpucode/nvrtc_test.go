@@ -103,3 +103,25 @@ func TestEveryVariantCompiles(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsAndTilesCompile(t *testing.T) {
+	for _, elem := range []dtype.Type{dtype.Uint8, dtype.Float16, dtype.Float32, dtype.Complex128} {
+		t.Run(elem.String(), func(t *testing.T) {
+			t.Parallel()
+			add := func(a, b *graph.Node) *graph.Node { return graph.Operate("Add", "Add", a, b) }
+			for _, shape := range [][]int{{1 << 30, 3}, {999, 4096}} {
+				x := window(elem, 0, shape...)
+				centred := add(x, graph.KeepDims(graph.Fold("Sum", "Sum", x, []int{1})))
+				compiles(t, 0, centred, graph.Fold("Prod", "Prod", centred, []int{1}))
+			}
+			for _, height := range []int{3, 1001} {
+				across := graph.NewWindow(new(store), elem, layout.Layout{Shape: []int{height, 9999}, Strides: []int{1, height}})
+				compiles(t, 0, add(across, window(elem, 0, 9999)))
+			}
+			tap := func(offset int) *graph.Node {
+				return graph.NewWindow(new(store), elem, layout.Layout{Shape: []int{998, 998}, Strides: []int{1000, 1}, Offset: offset})
+			}
+			compiles(t, 0, add(add(tap(1), tap(1000)), tap(2001)))
+		})
+	}
+}

@@ -52,7 +52,7 @@ func NewPositions(name string, ix *Node, n int, rule Rule) *Node {
 	case ix.Type == dtype.Uint64:
 		ix = Operate(name, "Mod", ix, NewCast(ix.Type, Int(rule.Period(n))))
 	}
-	positions := Operate(name, string(rule), NewCast(dtype.Int64, ix), Int(n))
+	positions := Operate(name, string(rule), NewCast(dtype.Int64, ix), FixedInt(n))
 	positions.Below = n
 	return positions
 }

@@ -41,9 +41,10 @@ type Store interface {
 
 // A Node is one step of an expression.
 type Node struct {
-	Kind Kind
-	Type dtype.Type
-	Axes layout.AxisSet
+	Kind  Kind
+	Type  dtype.Type
+	Axes  layout.AxisSet
+	Fixed bool // of a Const: plans may depend on its value, so a new one is planned anew
 
 	// Every node has a Shape. Only windows have Strides and an Offset.
 	layout.Layout

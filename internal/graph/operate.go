@@ -44,6 +44,13 @@ func Number(t dtype.Type, v float64) *Node { return NewConst(t, t.Scalar(v)) }
 // Int returns a constant int64.
 func Int(v int) *Node { return NewConst(dtype.Int64, dtype.ScalarOf(int64(v))) }
 
+// FixedInt is Int for a value that seldom changes, and tells the planner where elements lie.
+func FixedInt(v int) *Node {
+	n := Int(v)
+	n.Fixed = true
+	return n
+}
+
 // Widen converts x to the type in which it is computed.
 func Widen(x *Node) *Node { return NewCast(x.Type.Computed(), x) }
 

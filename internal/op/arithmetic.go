@@ -38,8 +38,8 @@ func declareArithmetic[T dtype.Real](t *table) {
 	// Like Go's min and max, these propagate NaN and put -0 below +0.
 	least, greatest := "a < b ? a : b", "a > b ? a : b"
 	if t.elem.IsFloat() {
-		least = "a < b || a != a || (a == b && signbit(a)) ? a : b"
-		greatest = "a > b || a != a || (a == b && signbit(b)) ? a : b"
+		least = "(a < b) | (a != a) | ((a == b) & !!signbit(a)) ? a : b" // || would branch
+		greatest = "(a > b) | (a != a) | ((a == b) & !!signbit(b)) ? a : b"
 	}
 	binary(t, "Minimum", least, func(d, a, b []T) {
 		for i := range d {

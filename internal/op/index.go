@@ -1,7 +1,15 @@
 package op
 
-// declareIndexRules enters the ways in which any position a becomes one of an axis of length b, which is not 0.
+// IndexInside names the operation that tells whether a is a position on an axis of length b.
+const IndexInside = "IndexInside"
+
+// declareIndexRules enters that, and the ways in which any a becomes such a position if b is not 0.
 func declareIndexRules(t *table) {
+	binary(t, IndexInside, "(u64)a < (u64)b", func(d []bool, a, b []int64) {
+		for i := range d {
+			d[i] = uint64(a[i]) < uint64(b[i])
+		}
+	})
 	for _, rule := range []struct {
 		name, c string
 		outside func(a, b int64) int64
@@ -32,6 +40,7 @@ func declareIndexRules(t *table) {
 				}
 			}
 		})
+		t.funcs[rule.name].KeepsInside = true
 	}
 }
 

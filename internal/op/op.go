@@ -20,6 +20,8 @@ type Func struct {
 	C    string // an expression of the operands a, b and c, valid in CUDA C and in OpenCL C
 	Loop Loop
 
+	KeepsInside bool // its result is a wherever IndexInside holds
+
 	Custom *Custom // in place of C and Loop, for a user's function
 
 	// Draw is in place of Loop, for random numbers. Those at neighbouring positions share most of their work.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/graph"
@@ -21,6 +22,9 @@ type batch struct {
 func (p *planner) assign() []*Kernel {
 	var kernels, copies []*Kernel
 	batches := p.batches()
+	for _, b := range batches {
+		p.tryRows(b)
+	}
 	endangered := p.endangered(batches)
 	for _, b := range batches {
 		outputs := make([]Operand, len(b.dsts))
@@ -28,14 +32,17 @@ func (p *planner) assign() []*Kernel {
 			outputs[j] = p.window(dst)
 			if endangered[dst] {
 				staged := p.newTemp(outputs[j].Type, outputs[j].Shape)
-				copies = append(copies, p.elementwise(reading(staged), outputs[j]))
+				copies = append(copies, p.elementwise(reading(staged), outputs[j])...)
 				outputs[j] = staged
 			}
 		}
-		if b.reduction >= 0 {
+		switch {
+		case b.reduction < 0:
+			kernels = append(kernels, p.elementwise(b.kernel, outputs...)...)
+		case b.kernel.Rows:
+			kernels = append(kernels, p.elementwise(b.kernel, p.perRow(b.reduction, outputs[0]))...)
+		default:
 			kernels = append(kernels, p.reduce(b.kernel, b.reduction, outputs[0])...)
-		} else {
-			kernels = append(kernels, p.elementwise(b.kernel, outputs...))
 		}
 	}
 	return append(kernels, copies...)
@@ -69,6 +76,19 @@ func (p *planner) batches() []*batch {
 		batches, open[layout.Format(shape)] = append(batches, b), b
 	}
 	return batches
+}
+
+// tryRows has a batch's kernel take in the reductions of its rows, if it can.
+func (p *planner) tryRows(b *batch) {
+	roots, outputs := make([]int, len(b.dsts)), make([]Operand, len(b.dsts))
+	for j, dst := range b.dsts {
+		roots[j], outputs[j] = p.roots[dst], p.window(dst)
+	}
+	if b.reduction >= 0 {
+		b.kernel = cmp.Or(p.fuseReducedRows(b.reduction, outputs[0]), b.kernel)
+	} else {
+		b.kernel = cmp.Or(p.fuseRows(roots, outputs, -1), b.kernel)
+	}
 }
 
 // soleReduction returns the reduction that root is, but for axes of length 1, if it has the destination's

@@ -37,7 +37,7 @@ func arrangeElementwise(k *Kernel) {
 // together, and merges them. A fold that picks must meet its elements in the order of their indices.
 func arrangeFold(k *Kernel, folds layout.AxisSet) {
 	kept, folded := longAxes(k, folds)
-	lead := largestInput(k)
+	lead := k.LargestInput()
 	sortAxes(kept, lead)
 	if !k.Fold.Picks() {
 		sortAxes(folded, lead)
@@ -55,21 +55,63 @@ func arrangeFold(k *Kernel, folds layout.AxisSet) {
 	setAxes(k, slices.Concat(outer, folded, inner))
 }
 
-// largestInput returns the operand in memory with the most bytes to read, or else the first.
-func largestInput(k *Kernel) (lead int) {
+// arrangeRows makes one axis of those that a kernel with Rows reduces, and orders and merges the others. It reports
+// whether every operand allows that.
+func arrangeRows(k *Kernel) bool {
+	kept, folded := longAxes(k, k.rowAxes)
+	sortAxes(kept, k.LargestInput())
+	if len(kept) == 0 {
+		kept = []axis{unitAxis(k)}
+	}
+	folded = merge(folded)
+	setAxes(k, slices.Concat(merge(kept), folded))
+	return len(folded) == 1
+}
+
+// LargestInput returns the operand in memory with the most bytes to read, or else the first.
+func (k *Kernel) LargestInput() (lead int) {
 	most := 0
 	for i, in := range k.Inputs {
-		bytes := in.Type.Size()
-		for a, stride := range in.Strides {
-			if stride != 0 {
-				bytes *= k.Dims[a]
-			}
-		}
-		if in.Place != Counted && bytes > most {
-			lead, most = i, bytes
+		if in.Place != Counted && in.bytes() > most {
+			lead, most = i, in.bytes()
 		}
 	}
 	return lead
+}
+
+// Crossed returns the inputs in memory that run along the axis down rather than along the last, as the transpose of
+// the output does. The largest of them chooses the axis.
+func (k *Kernel) Crossed() (down int, inputs []int) {
+	last, most := len(k.Dims)-1, 0
+	fastest := make([]int, len(k.Inputs))
+	for i, in := range k.Inputs {
+		fastest[i] = last
+		for axis, stride := range in.Strides {
+			if in.Place != Counted && in.Strides[last] != 0 && pace(stride) < pace(in.Strides[fastest[i]]) {
+				fastest[i] = axis
+			}
+		}
+		if fastest[i] != last && in.bytes() > most {
+			down, most = fastest[i], in.bytes()
+		}
+	}
+	for i, axis := range fastest {
+		if most > 0 && axis == down {
+			inputs = append(inputs, i)
+		}
+	}
+	return down, inputs
+}
+
+// bytes returns how many an operand has to read.
+func (o Operand) bytes() int {
+	bytes := o.Type.Size()
+	for axis, stride := range o.Strides {
+		if stride != 0 {
+			bytes *= o.Shape[axis]
+		}
+	}
+	return bytes
 }
 
 // longAxes returns the axes longer than 1: those outside the set, and those in it.
@@ -94,9 +136,11 @@ func longAxes(k *Kernel, set layout.AxisSet) (outside, inside []axis) {
 
 func unitAxis(k *Kernel) axis { return axis{1, make([]int, len(k.Inputs)+len(k.Outputs))} }
 
-// pace is how far an operand moves along the axis. An axis along which it stays put counts as the slowest.
-func (a axis) pace(operand int) int {
-	if stride := a.strides[operand]; stride != 0 {
+func (a axis) pace(operand int) int { return pace(a.strides[operand]) }
+
+// pace is how far a stride goes. One that stays put counts as the slowest.
+func pace(stride int) int {
+	if stride != 0 {
 		return max(stride, -stride)
 	}
 	return math.MaxInt

@@ -18,6 +18,7 @@ type planner struct {
 	device   Device
 	err      error
 	gathers  bool             // some entry does
+	reduces  bool             // some entry does
 	builders map[int]*Builder // by the entry of their Call
 	largest  int              // the most distinct elements of any window
 
@@ -66,7 +67,7 @@ func (p *planner) survey() {
 		direct[root] = 1
 	}
 	for _, e := range p.entries {
-		p.gathers = p.gathers || e.Kind == graph.Gather
+		p.gathers, p.reduces = p.gathers || e.Kind == graph.Gather, p.reduces || e.Kind == graph.Reduce
 		for j, arg := range e.args {
 			p.uses[arg]++
 			if e.Kind == graph.Apply || e.Kind == graph.Guard || e.Kind == graph.Gather && j == 1 {
@@ -111,18 +112,36 @@ func (p *planner) fill(i int) []*Kernel {
 		p.want(i, p.temp(i))
 		return nil
 	case e.Kind == graph.Reduce:
+		if k := p.fuseReducedRows(i, p.temp(i)); k != nil {
+			return p.elementwise(k, p.perRow(i, p.temp(i)))
+		}
 		return p.reduce(p.fuseReduced(i), i, p.temp(i))
 	}
-	k, _ := p.fuse(e.Shape, []int{i}, 1, i)
-	return []*Kernel{p.elementwise(k, p.temp(i))}
+	return p.evaluate(p.temp(i), i, i)
 }
 
-// elementwise completes a fused kernel by storing its results.
-func (p *planner) elementwise(k *Kernel, outputs ...Operand) *Kernel {
+// evaluate returns the kernels that compute an entry into dst. self is as for fuse.
+func (p *planner) evaluate(dst Operand, root, self int) []*Kernel {
+	k := p.fuseRows([]int{root}, []Operand{dst}, self)
+	if k == nil {
+		k, _ = p.fuse(dst.Shape, []int{root}, 1, self)
+	}
+	return p.elementwise(k, dst)
+}
+
+// elementwise completes a fused kernel by storing its results. It may cut it into several.
+func (p *planner) elementwise(k *Kernel, outputs ...Operand) []*Kernel {
 	p.accept(k)
 	k.Outputs = outputs
-	arrangeElementwise(k)
-	return k
+	if k.Rows {
+		arrangeRows(k)
+		return []*Kernel{k}
+	}
+	pieces := p.peel(k)
+	for _, piece := range pieces {
+		arrangeElementwise(piece)
+	}
+	return pieces
 }
 
 // accept notes the temporaries that a kernel reads.

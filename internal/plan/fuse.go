@@ -20,12 +20,12 @@ const (
 // A fuser gathers as much of an expression as fits into one kernel.
 //
 // Views of expressions cost nothing: they are carried down to the windows at the leaves, and change how
-// those are read. What does not fit, and every reduction, is read from a temporary that an earlier kernel fills.
+// those are read. What does not fit, and most reductions, are read from a temporary that an earlier kernel fills.
 type fuser struct {
 	*planner
-	kernel *Kernel
+	*writer
 	values map[visit]int
-	instrs map[Instr]int
+	rows   *rowAxes // nil unless it may take in reductions
 
 	steps    int
 	reserved int  // operands that are promised a place: outputs, and arguments not reached yet
@@ -58,11 +58,12 @@ type visit struct {
 // fuse returns a kernel over shape, without outputs yet, whose results are the roots. It computes the entry
 // self, if that is not -1, although others read that from a temporary.
 func (p *planner) fuse(shape []int, roots []int, outputs, self int) (k *Kernel, full bool) {
+	return p.fuseWith(nil, shape, roots, outputs, self)
+}
+
+func (p *planner) fuseWith(rows *rowAxes, shape []int, roots []int, outputs, self int) (k *Kernel, full bool) {
 	for {
-		f := &fuser{
-			planner: p, kernel: &Kernel{Dims: shape}, values: map[visit]int{}, instrs: map[Instr]int{},
-			reserved: outputs + len(roots),
-		}
+		f := p.newFuser(rows, shape, outputs+len(roots))
 		if !f.fits(0, nil, 1) && len(roots) > 1 {
 			return nil, true
 		}
@@ -80,27 +81,37 @@ func (p *planner) fuse(shape []int, roots []int, outputs, self int) (k *Kernel, 
 	}
 }
 
+func (p *planner) newFuser(rows *rowAxes, shape []int, reserved int) *fuser {
+	return &fuser{planner: p, writer: newWriter(shape), values: map[visit]int{}, rows: rows, reserved: reserved}
+}
+
 // fits reports whether the kernel has room for that many more operands, seen through v, with its limits multiplied
 // by a factor.
 func (f *fuser) fits(more int, v *view, factor int) bool {
-	const geometry = 10 // words for a target's own use
+	operands := len(f.kernel.Inputs) + f.reserved + more
+	words := f.kernel.words(operands)
+	if f.gathers {
+		// A table and its offsets take no more than an operand, but for a stride for each gather, of which one may be next.
+		words += max(f.gathersIn(v)+1, 2) * (f.reserved + more)
+	}
+	return f.steps < factor*maxSteps && operands <= factor*maxOperands && words <= f.target.ArgumentWords()
+}
+
+// words returns the most words of arguments that k would take with that many operands.
+func (k *Kernel) words(operands int) int {
+	const geometry = 10 // for a target's own use
 	rank := 0
-	for _, n := range f.kernel.Dims {
+	for _, n := range k.Dims {
 		if n > 1 {
 			rank++
 		}
 	}
 	rank = min(rank+1, layout.MaxRank) // a fold over nothing adds an axis
-	operands := len(f.kernel.Inputs) + f.reserved + more
 	words := geometry + rank + operands*(2+rank)
-	if f.gathers {
-		// A table and its offsets take no more than an operand, but for a stride for each gather, of which one may be next.
-		words += max(f.gathersIn(v)+1, 2) * (f.reserved + more)
-	}
-	for _, s := range f.kernel.Scalars {
+	for _, s := range k.Scalars {
 		words += s.Type.Words()
 	}
-	return f.steps < factor*maxSteps && operands <= factor*maxOperands && words <= f.target.ArgumentWords()
+	return words
 }
 
 // value returns the instruction that yields an entry seen through v.
@@ -112,7 +123,9 @@ func (f *fuser) value(i int, v *view) int {
 	var at int
 	switch {
 	case e.Kind == graph.Reduce && e.Folded() == 0:
-		at = f.scalar(Scalar{Type: e.Type, Index: -1, Value: e.Reduction.Empty})
+		at = f.scalar(fixed(e.Type, e.Reduction.Empty))
+	case e.Kind == graph.Reduce && f.foldsRows(i, v):
+		at = f.foldRow(i)
 	case f.stored[i]:
 		at = f.load(f.temp(i), v)
 	case len(e.args) > 0 && !f.fits(len(e.args), v, 1) && (f.storable(i) || !f.fits(len(e.args), v, stretch)):
@@ -131,7 +144,11 @@ func (f *fuser) compute(i int, v *view) int {
 	case graph.Window:
 		return f.load(f.window(e.slot), v)
 	case graph.Const:
-		return f.scalar(Scalar{Type: e.Type, Index: e.slot})
+		s := Scalar{Type: e.Type, Index: e.slot, Fixed: e.Fixed}
+		if e.Fixed {
+			s.Value = e.Value
+		}
+		return f.scalar(s)
 	case graph.Counter:
 		return f.load(Operand{Place: Counted, Type: dtype.Int64, Layout: layout.Packed(e.Shape)}, v)
 	case graph.Select, graph.Reshape:
@@ -155,7 +172,7 @@ func (f *fuser) compute(i int, v *view) int {
 		order[arg] = arg
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return f.depth[e.args[a]] - f.depth[e.args[b]] })
-	instr := Instr{Type: e.Type, Func: e.Func}
+	instr := Instr{Step: Apply, Type: e.Type, Func: e.Func}
 	for n, arg := range order {
 		waiting := 0
 		for _, later := range order[n+1:] {
@@ -170,78 +187,52 @@ func (f *fuser) compute(i int, v *view) int {
 	return f.emit(instr)
 }
 
-func (f *fuser) load(o Operand, v *view) int {
-	var moves []int // instructions that yield what gathers add to the offset
+// follow lays an operand over the kernel through views, and calls gather at each Gather that it moves with. If it meets
+// a Reshape that strides cannot describe, it returns that.
+func (f *fuser) follow(l layout.Layout, v *view, gather func(v *view, stride int)) (_ layout.Layout, stuck *view) {
 	for ; v != nil; v = v.outer {
-		e := f.entries[v.entry]
-		o.Layout = o.Stretch(e.Args[0].Shape)
-		if e.Kind == graph.Gather && o.Strides[e.Index] != 0 {
-			moves = append(moves, f.times(v.position, o.Strides[e.Index]))
+		e, ok := f.entries[v.entry], true
+		l = l.Stretch(e.Args[0].Shape)
+		if e.Kind == graph.Gather && l.Strides[e.Index] != 0 {
+			gather(v, l.Strides[e.Index])
 		}
 		if e.Kind != graph.Reshape {
-			o.Layout = e.Selection.Apply(o.Layout)
-			continue
-		}
-		var ok bool
-		if o.Layout, ok = o.Reshape(e.Shape); !ok { // a packed temporary takes any shape
-			f.stored[e.args[0]], f.stale = true, true
-			return 0
+			l = e.Selection.Apply(l)
+		} else if l, ok = l.Reshape(e.Shape); !ok {
+			return l, v
 		}
 	}
-	if o.Layout = o.Stretch(f.kernel.Dims); moves == nil {
-		return f.emit(Instr{Type: o.Type, Index: f.input(o)})
+	return l.Stretch(f.kernel.Dims), nil
+}
+
+func (f *fuser) load(o Operand, v *view) int {
+	var (
+		moves []int // instructions that yield what gathers add to the offset
+		stuck *view
+	)
+	o.Layout, stuck = f.follow(o.Layout, v, func(v *view, stride int) { moves = append(moves, f.times(v.position, stride)) })
+	if stuck != nil { // a packed temporary takes any shape
+		f.stored[f.entries[stuck.entry].args[0]], f.stale = true, true
+		return 0
+	}
+	if moves == nil {
+		return f.read(o)
 	}
 
-	offset := f.emit(Instr{Type: dtype.Int64, Index: f.input(Operand{Place: Counted, Type: dtype.Int64, Layout: o.Layout})})
+	offset := f.read(Operand{Place: Counted, Type: dtype.Int64, Layout: o.Layout})
 	for _, move := range moves {
-		offset = f.onIndices("Add", offset, move)
+		offset = f.apply(op.Lookup("Add", dtype.Int64), offset, move)
 	}
 	if o.Place == Counted {
 		return offset
 	}
 	o.Table, o.Layout = true, layout.Layout{}.Stretch(f.kernel.Dims)
-	return f.emit(Instr{Type: o.Type, Index: f.input(o), Args: [op.MaxArity]int{offset}})
+	return f.emit(Instr{Step: LookUp, Type: o.Type, Index: f.input(o), Args: [op.MaxArity]int{offset}})
 }
 
 func (f *fuser) times(position, stride int) int {
 	if stride == 1 {
 		return position
 	}
-	return f.onIndices("Mul", position, f.scalar(Scalar{dtype.Int64, -1, dtype.ScalarOf(int64(stride))}))
-}
-
-func (f *fuser) onIndices(operation string, a, b int) int {
-	return f.emit(Instr{Type: dtype.Int64, Func: op.Lookup(operation, dtype.Int64), Args: [op.MaxArity]int{a, b}})
-}
-
-// input returns the index of an operand, which it adds if it is new.
-func (f *fuser) input(o Operand) int {
-	index := slices.IndexFunc(f.kernel.Inputs, func(in Operand) bool {
-		return in.Place == o.Place && in.Index == o.Index && in.Table == o.Table && in.Equal(o.Layout)
-	})
-	if index < 0 {
-		index = len(f.kernel.Inputs)
-		f.kernel.Inputs = append(f.kernel.Inputs, o)
-	}
-	return index
-}
-
-func (f *fuser) scalar(s Scalar) int {
-	index := slices.Index(f.kernel.Scalars, s)
-	if index < 0 {
-		index = len(f.kernel.Scalars)
-		f.kernel.Scalars = append(f.kernel.Scalars, s)
-	}
-	return f.emit(Instr{Type: s.Type, IsScalar: true, Index: index})
-}
-
-// emit appends an instruction, unless an equal one is there already.
-func (f *fuser) emit(instr Instr) int {
-	at, ok := f.instrs[instr]
-	if !ok {
-		at = len(f.kernel.Code)
-		f.kernel.Code = append(f.kernel.Code, instr)
-		f.instrs[instr] = at
-	}
-	return at
+	return f.apply(op.Lookup("Mul", dtype.Int64), position, f.scalar(fixed(dtype.Int64, dtype.ScalarOf(int64(stride)))))
 }

@@ -1,7 +1,7 @@
 // Package plan turns assignments of expressions into as few kernels as a device's limits allow.
 //
 // A Request flattens the expressions, and sums up in a key everything that planning depends on. Build makes
-// a Plan from it. A Plan holds no array, no constant's value and no window's position, so it serves every
+// a Plan from it. A Plan holds no array, no window's position, and no constant that is not fixed, so it serves every
 // later Request with the same key.
 package plan
 
@@ -23,6 +23,11 @@ type Target interface {
 	// Parts returns into how many partial results k should cut each of its folds. They are folded by a
 	// further kernel, which spreads the work and keeps the chains of rounding short.
 	Parts(k *Kernel) int
+	// HoldsRows reports whether the values of a whole row of k, which has Rows, fit in registers or the cache.
+	HoldsRows(k *Kernel) bool
+	// Interior returns the fewest points for which it pays to leave a kernel's borders to others, and at
+	// multiples of what to cut its rows.
+	Interior() (points, cut int)
 }
 
 // A Plan is kernels to run in order.
@@ -43,6 +48,10 @@ type Kernel struct {
 	Results []int   // of Code: one for each output; for a fold, the value and then, if it picks, the index
 	Outputs []Operand
 	Fold    *Fold // nil for an elementwise kernel
+
+	// Rows says that instructions reduce along the last axis. An output whose stride along it is 0 takes a value PerRow.
+	Rows    bool
+	rowAxes layout.AxisSet // that become the last
 
 	Stage *Stage // if it is a routine's own, which has no more than Inputs and Outputs
 }
@@ -82,17 +91,47 @@ type Operand struct {
 type Scalar struct {
 	Type  dtype.Type
 	Index int          // into Request.Scalars, or -1
-	Value dtype.Scalar // if Index is -1
+	Value dtype.Scalar // if it is Fixed
+	Fixed bool         // as it always is if Index is -1
 }
 
-// An Instr yields one value: Func of the values Args or, with no Func, an input or a scalar. If that input is
-// a Table, it is the element whose offset is the value Args[0].
+func fixed(t dtype.Type, v dtype.Scalar) Scalar { return Scalar{t, -1, v, true} }
+
+// An Instr yields one value.
 type Instr struct {
-	Type     dtype.Type
-	Func     *op.Func
-	Args     [op.MaxArity]int
-	IsScalar bool
-	Index    int // into Inputs or Scalars
+	Step      Step
+	Type      dtype.Type
+	PerRow    bool // it yields one value for a whole row, from others like it and from scalars
+	Args      [op.MaxArity]int
+	Index     int
+	Func      *op.Func
+	Reduction *op.Reduction
+}
+
+// A Step says what an Instr yields.
+type Step uint8
+
+// The steps. Only a kernel with Rows has the last two.
+const (
+	Load     Step = iota // the element of Inputs[Index]
+	Constant             // Scalars[Index]
+	LookUp               // the element of the Table Inputs[Index] whose offset is Args[0]
+	Apply                // Func of Args
+	Reduce               // the Reduction of Args[0] along the row, from the constant Args[1] on
+	Spread               // Args[0], which is PerRow, at each point of the row
+)
+
+// Arguments returns the instructions whose values it uses.
+func (in *Instr) Arguments() []int {
+	switch in.Step {
+	case LookUp, Spread:
+		return in.Args[:1]
+	case Reduce:
+		return in.Args[:2]
+	case Apply:
+		return in.Args[:len(in.Func.In)]
+	}
+	return nil
 }
 
 // Buffers returns the operands that are in memory: inputs, then outputs.
@@ -120,11 +159,6 @@ func (k *Kernel) operands() []*Operand {
 // IsCustom reports whether the kernel calls a function that a user wrote.
 func (k *Kernel) IsCustom() bool {
 	return slices.ContainsFunc(k.Code, func(instr Instr) bool { return instr.Func != nil && instr.Func.Custom != nil })
-}
-
-// LooksUp reports whether an instruction reads a Table.
-func (k *Kernel) LooksUp(instr *Instr) bool {
-	return instr.Func == nil && !instr.IsScalar && k.Inputs[instr.Index].Table
 }
 
 // Extents returns the number of points before, along and after the folded axes.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/graph"
 	"github.com/gpuarray/gpuarray/internal/layout"
 )
 
@@ -30,18 +31,20 @@ func (p *planner) fuseReduced(i int) *Kernel {
 	return k
 }
 
+// perRow lays memory for the results of a reduction over its operand, with strides of 0 along the folded axes.
+func (p *planner) perRow(i int, out Operand) Operand {
+	e := p.entries[i]
+	out.Layout, _ = out.Reshape(graph.KeepDims(e.Node).Shape) // only axes of length 1 differ
+	out.Layout = out.Stretch(e.Args[0].Shape)
+	return out
+}
+
 // reduce completes the kernel k from fuseReduced, and adds those that fold its partial results into out.
 func (p *planner) reduce(k *Kernel, i int, out Operand) []*Kernel {
 	p.accept(k)
 	e := p.entries[i]
 	axes := e.Axes
-	kept := slices.Clone(k.Dims)
-	for axis := range kept {
-		if axes.Has(axis) {
-			kept[axis] = 1
-		}
-	}
-	out.Layout, _ = out.Reshape(kept) // only axes of length 1 differ
+	out = p.perRow(i, out)
 
 	var kernels []*Kernel
 	for {

@@ -138,6 +138,9 @@ func (r *Request) enter(e entry) {
 	case graph.Const:
 		e.slot = len(r.Scalars)
 		r.Scalars = append(r.Scalars, e.Value)
+		if e.Fixed {
+			r.put(-1, int(e.Value[0]))
+		}
 		r.put(int(e.Type))
 	case graph.Apply:
 		r.put(e.Func.ID)

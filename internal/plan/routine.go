@@ -131,21 +131,20 @@ func (b *Builder) Packed(arg int) Operand {
 // Evaluate computes an argument into memory of a shape that it broadcasts to, in one fused kernel.
 func (b *Builder) Evaluate(dst Operand, arg int) {
 	if dst.Size() > 0 && (arg > 0 || !b.updated) {
-		k, _ := b.p.fuse(dst.Shape, b.call.args[arg:][:1], 1, -1)
-		b.kernels = append(b.kernels, b.p.elementwise(k, dst))
+		b.kernels = append(b.kernels, b.p.evaluate(dst, b.call.args[arg], -1)...)
 	}
 }
 
 // Copy copies between operands of one type and shape that do not overlap.
 func (b *Builder) Copy(dst, src Operand) {
-	b.kernels = append(b.kernels, b.p.elementwise(reading(src), dst))
+	b.kernels = append(b.kernels, b.p.elementwise(reading(src), dst)...)
 }
 
 // Fill sets every element of an operand.
 func (b *Builder) Fill(dst Operand, v dtype.Scalar) {
-	b.kernels = append(b.kernels, b.p.elementwise(&Kernel{
-		Dims: dst.Shape, Scalars: []Scalar{{dst.Type, -1, v}}, Code: []Instr{{Type: dst.Type, IsScalar: true}}, Results: []int{0},
-	}, dst))
+	w := newWriter(dst.Shape)
+	w.kernel.Results = []int{w.scalar(fixed(dst.Type, v))}
+	b.kernels = append(b.kernels, b.p.elementwise(w.kernel, dst)...)
 }
 
 // Run adds a kernel of the routine's own.

@@ -24,6 +24,8 @@ typedef struct { f64 re, im; } c128;
 #define BARRIER() __syncthreads()
 // Keeps the assembler from putting a load off until its first use, which would pay memory's latency twice.
 #define LOADS_ISSUED() __syncwarp()
+// Adds n to p, which points at T, once and for all. Left to itself, the compiler adds it again, in 64 bits, at every access.
+#define ADVANCE(T, p, n) { p += n; asm("" : "+l"(p)); __builtin_assume(__isGlobal(p)); }
 
 #define ALONG(v, axis) ((axis) == 0 ? v.x : (axis) == 1 ? v.y : v.z)
 #define GROUP_ALONG(axis) ALONG(blockIdx, axis)

@@ -27,8 +27,10 @@ typedef struct { f32 re, im; } c64;
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #ifdef cl_nv_pragma_unroll
 #define LOADS_ISSUED() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+#define ADVANCE(T, p, n) { u64 address = (u64)(p + n); asm("" : "+l"(address)); p = (T *)address; }
 #else
 #define LOADS_ISSUED()
+#define ADVANCE(T, p, n) p += n
 #endif
 
 #define GROUP_ALONG(axis) get_group_id(axis)

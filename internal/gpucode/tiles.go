@@ -1,0 +1,119 @@
+package gpucode
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/plan"
+)
+
+const (
+	// A kernel of fewer points than leastTiled is over before the order of its loads matters.
+	leastTiled = 1 << 14
+	// leastSide is the shortest axis that fills enough of a square tile.
+	leastSide = 16
+	// A stencil reads at least leastTaps windows along their rows, in tiles stencilColumns wide.
+	leastTaps      = 3
+	stencilColumns = 128
+)
+
+// tiles is how an elementwise kernel is shared out if a line of points would read memory badly. Each group takes a
+// rectangle, whose columns lie along the last axis.
+type tiles struct {
+	down          int // the axis along which the rows follow each other
+	rows, columns int
+	turned        []int // the inputs that are read down the columns, and pass through group memory
+}
+
+func (t *Target) tiles(k *plan.Kernel) (tiles, bool) {
+	if k.Fold != nil || len(k.Dims) < 2 || t.threads != usualThreads || layout.Size(k.Dims) < leastTiled || draws(k) {
+		return tiles{}, false
+	}
+	if down, crossed := k.Crossed(); crossed != nil {
+		return crossing(k, down, crossed)
+	}
+	return stencil(k)
+}
+
+// crossing returns the tiles for inputs that lie along another axis than the output.
+func crossing(k *plan.Kernel, down int, crossed []int) (tiles, bool) {
+	height, width := k.Dims[down], k.Dims[len(k.Dims)-1]
+	if height < leastSide { // a thread takes the whole column, which is a few neighbours
+		return tiles{down: down, rows: min(ceilPow2(height), mostLanes(k)), columns: usualThreads}, width >= usualThreads
+	}
+	const small, large = 32, 64
+	t := tiles{down: down, rows: small, columns: small}
+	bytes := 0
+	for _, i := range crossed {
+		if more := bytes + k.Inputs[i].Type.Size(); more*small*(small+4) <= mostShared {
+			t.turned, bytes = append(t.turned, i), more
+		}
+	}
+	if min(height, width) >= large && bytes <= 4 && mostLanes(k) >= large*large/usualThreads {
+		t.rows, t.columns = large, large
+	}
+	return t, width >= leastSide
+}
+
+// stencil returns tiles in which the cache serves most of what a point reads, since its neighbours read that too.
+func stencil(k *plan.Kernel) (tiles, bool) {
+	last := len(k.Dims) - 1
+	taps, aligned := 0, vectorType(k, k.Outputs[0], vectorLanes(k)) != ""
+	for _, in := range k.Inputs {
+		if in.Place != plan.Counted && in.Strides[last] == 1 && in.Strides[last-1] != 0 {
+			taps, aligned = taps+1, aligned && vectorType(k, in, vectorLanes(k)) != ""
+		}
+	}
+	t := tiles{down: last - 1, rows: mostLanes(k) * usualThreads / stencilColumns, columns: stencilColumns}
+	return t, taps >= leastTaps && !aligned && k.Dims[last] >= 2*stencilColumns && k.Dims[last-1] >= t.rows
+}
+
+// mostLanes returns how many points a thread of a tile has the registers for.
+func mostLanes(k *plan.Kernel) int {
+	const registers = 40
+	each := len(k.Code) / 8
+	for _, in := range k.Inputs {
+		each += ceilDiv(in.Type.Size(), 4)
+	}
+	return min(max(floorPow2(registers/max(each, 1)), 4), 16)
+}
+
+type tilesModel struct {
+	Rows, Columns int
+	Across        int // the last axis
+	Turned        []turned
+}
+
+type turned struct {
+	operand
+	Down, Across string // its strides
+	Padding      int    // puts neighbouring columns in different banks
+}
+
+// inTiles lays a thread's lanes down a column.
+func (m *model) inTiles(k *plan.Kernel, t tiles) {
+	across := len(k.Dims) - 1
+	m.file, m.Last, m.Lanes, m.Width, m.Pitch = "tiles.tmpl", t.down, t.rows*t.columns/m.Threads, 1, fmt.Sprint(m.Threads/t.columns)
+	m.Ragged = k.Dims[t.down]%t.rows != 0
+	m.Tiles, m.groups = &tilesModel{Rows: t.rows, Columns: t.columns, Across: across}, 1
+	m.addNumber("length", "idx", k.Dims[t.down])
+	m.addNumber("breadth", "idx", k.Dims[across])
+	for axis, n := range slices.Backward(k.Dims) {
+		then := ""
+		switch axis {
+		case across:
+			n, then = ceilDiv(n, t.columns), " * COLUMNS + column"
+		case t.down:
+			n, then = ceilDiv(n, t.rows), " * ROWS + row"
+		}
+		m.addAxis(&m.KeptAxes, axis, n, then)
+		m.groups *= n
+	}
+	m.addOperands(k)
+	for _, i := range t.turned {
+		o := m.takeInput(i)
+		m.Tiles.Turned = append(m.Tiles.Turned, turned{o, o.strides[t.down], o.strides[across], max(4/o.Type.Size(), 1)})
+	}
+	m.addCode(k)
+}

@@ -1,0 +1,211 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/layout"
+	"github.com/gpuarray/gpuarray/internal/op"
+)
+
+// A stencil made of shifts works out a position for each element, and applies a border rule to it. Away from the borders
+// the rule changes nothing, and the positions are evenly spaced: there, a kernel can read plain windows.
+
+// A box is the points from lo up to hi.
+type box struct{ lo, hi []int }
+
+func (b box) shape() []int {
+	shape := make([]int, len(b.lo))
+	for axis := range shape {
+		shape[axis] = max(b.hi[axis]-b.lo[axis], 0)
+	}
+	return shape
+}
+
+// along returns the box with other ends on one axis.
+func (b box) along(axis, lo, hi int) box {
+	b = box{slices.Clone(b.lo), slices.Clone(b.hi)}
+	b.lo[axis], b.hi[axis] = lo, hi
+	return b
+}
+
+// An interior is what is known of a kernel's values within a box.
+type interior struct {
+	box
+	kernel *Kernel
+	spaced []*layout.Layout // for each instruction that yields the place of its point in some layout
+	inside []bool           // for each that yields true
+}
+
+// peel returns a kernel for the interior of k and one for each border, or else k alone.
+func (p *planner) peel(k *Kernel) []*Kernel {
+	least, cut := p.target.Interior()
+	if !p.gathers || layout.Size(k.Dims) < least {
+		return []*Kernel{k}
+	}
+	whole := box{make([]int, len(k.Dims)), k.Dims}
+	in := survey(k, whole)
+	in.align(cut)
+	simple := in.simplify()
+	operands := len(simple.Inputs) + len(simple.Outputs)
+	if layout.Size(in.shape()) < layout.Size(k.Dims)/2 || simple.lookUps() == k.lookUps() || simple.words(operands) > p.target.ArgumentWords() {
+		return []*Kernel{k}
+	}
+
+	pieces, rest := []*Kernel{simple.within(in.box)}, whole
+	for axis, n := range k.Dims {
+		for _, border := range []box{rest.along(axis, 0, in.lo[axis]), rest.along(axis, in.hi[axis], n)} {
+			if layout.Size(border.shape()) > 0 {
+				pieces = append(pieces, k.within(border))
+			}
+		}
+		rest = rest.along(axis, in.lo[axis], in.hi[axis])
+	}
+	return pieces
+}
+
+func (k *Kernel) lookUps() (n int) {
+	for _, instr := range k.Code {
+		if instr.Step == LookUp {
+			n++
+		}
+	}
+	return n
+}
+
+// within returns the kernel for some of k's points.
+func (k *Kernel) within(b box) *Kernel {
+	part := *k
+	part.Dims, part.Inputs, part.Outputs = b.shape(), slices.Clone(k.Inputs), slices.Clone(k.Outputs)
+	for _, o := range part.operands() {
+		o.Shape = part.Dims
+		for axis, lo := range b.lo {
+			o.Offset += lo * o.Strides[axis]
+		}
+	}
+	return &part
+}
+
+// survey narrows a box until the border rules that it can see through change nothing in it.
+func survey(k *Kernel, b box) *interior {
+	in := &interior{b, k, make([]*layout.Layout, len(k.Code)), make([]bool, len(k.Code))}
+	for i, instr := range k.Code {
+		switch instr.Step {
+		case Load:
+			if o := &k.Inputs[instr.Index]; o.Place == Counted {
+				in.spaced[i] = &o.Layout
+			}
+		case Constant:
+			if s := k.Scalars[instr.Index]; s.Fixed && s.Type == dtype.Int64 {
+				in.spaced[i] = new(layout.Layout{Offset: int(s.Value[0])}.Stretch(k.Dims))
+			}
+		case Apply:
+			in.follow(i, instr.Func, in.spaced[instr.Args[0]], in.spaced[instr.Args[1]])
+		}
+	}
+	return in
+}
+
+// follow notes what an instruction makes of a and b.
+func (in *interior) follow(i int, f *op.Func, a, b *layout.Layout) {
+	if f.Custom != nil || len(f.In) != 2 || a == nil || b == nil {
+		return
+	}
+	combined := func(join func(x, y int) int, with func(axis int) int) *layout.Layout {
+		l := &layout.Layout{Shape: a.Shape, Offset: join(a.Offset, b.Offset)}
+		for axis, stride := range a.Strides {
+			l.Strides = append(l.Strides, join(stride, with(axis)))
+		}
+		return l
+	}
+	constant := len(moving(b)) == 0
+	switch {
+	case f.Name == "Add":
+		in.spaced[i] = combined(func(x, y int) int { return x + y }, func(axis int) int { return b.Strides[axis] })
+	case f.Name == "Mul" && constant:
+		in.spaced[i] = combined(func(x, y int) int { return x * y }, func(int) int { return b.Offset })
+	case f.KeepsInside && constant && in.confine(a, b.Offset):
+		in.spaced[i] = a
+	case f.Name == op.IndexInside && constant:
+		in.inside[i] = in.confine(a, b.Offset)
+	}
+}
+
+// moving returns the axes along which a layout does.
+func moving(l *layout.Layout) (axes []int) {
+	for axis, stride := range l.Strides {
+		if stride != 0 && l.Shape[axis] > 1 {
+			axes = append(axes, axis)
+		}
+	}
+	return axes
+}
+
+// confine narrows the box to where a position is at least 0 and below n, and reports whether it could.
+func (in *interior) confine(position *layout.Layout, n int) bool {
+	const reach = 1 << 30 // past which the arithmetic here might overflow
+	axes := moving(position)
+	if len(axes) != 1 {
+		return len(axes) == 0 && 0 <= position.Offset && position.Offset < n
+	}
+	axis := axes[0]
+	first, step := position.Offset, position.Strides[axis]
+	if step < 0 { // seen from the other end
+		first, step = n-1-first, -step
+	}
+	if step <= 0 || step > reach || first < -reach || first >= n {
+		return false
+	}
+	lo, hi := (max(-first, 0)+step-1)/step, (n-first+step-1)/step
+	in.box = in.along(axis, max(in.lo[axis], lo), min(in.hi[axis], hi))
+	return true
+}
+
+// align moves the cuts through the rows of the first output inwards, to multiples of a length.
+func (in *interior) align(cut int) {
+	for axis, stride := range in.kernel.Outputs[0].Strides {
+		if n := in.kernel.Dims[axis]; stride == 1 && n >= 16*cut {
+			hi := in.hi[axis]
+			if hi < n {
+				hi -= hi % cut
+			}
+			in.box = in.along(axis, (in.lo[axis]+cut-1)/cut*cut, hi)
+		}
+	}
+}
+
+// simplify returns a kernel that does the same within the box.
+func (in *interior) simplify() *Kernel {
+	k, w := in.kernel, newWriter(in.kernel.Dims)
+	now := map[int]int{}
+	var value, rewrite func(i int) int
+	value = func(i int) int {
+		if _, ok := now[i]; !ok {
+			now[i] = rewrite(i)
+		}
+		return now[i]
+	}
+	rewrite = func(i int) int {
+		instr := k.Code[i]
+		switch first := instr.Args[0]; {
+		case instr.Step == Apply && in.spaced[i] != nil:
+			return w.read(Operand{Place: Counted, Type: dtype.Int64, Layout: *in.spaced[i]})
+		case instr.Step == LookUp && in.spaced[first] != nil:
+			o := k.Inputs[instr.Index]
+			o.Table, o.Layout = false, *in.spaced[first]
+			return w.read(o)
+		case instr.Step == Apply && instr.Func.Custom == nil && instr.Func.Name == "Where" && in.inside[first]:
+			return value(instr.Args[1])
+		}
+		args := instr.Arguments()
+		for j, arg := range args {
+			args[j] = value(arg)
+		}
+		return w.adopt(k, instr)
+	}
+	for _, result := range k.Results {
+		w.kernel.Results = append(w.kernel.Results, value(result))
+	}
+	w.kernel.Outputs = k.Outputs
+	return w.kernel
+}

@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/op"
+)
+
+// A writer adds to a kernel only what that does not have yet. Its methods return the instruction that yields the value.
+type writer struct {
+	kernel *Kernel
+	instrs map[Instr]int
+}
+
+func newWriter(dims []int) *writer { return &writer{&Kernel{Dims: dims}, map[Instr]int{}} }
+
+func (w *writer) emit(instr Instr) int {
+	at, ok := w.instrs[instr]
+	if !ok {
+		at = len(w.kernel.Code)
+		w.kernel.Code = append(w.kernel.Code, instr)
+		w.instrs[instr] = at
+	}
+	return at
+}
+
+func (w *writer) read(o Operand) int {
+	return w.emit(Instr{Step: Load, Type: o.Type, Index: w.input(o)})
+}
+
+func (w *writer) scalar(s Scalar) int {
+	index := slices.Index(w.kernel.Scalars, s)
+	if index < 0 {
+		index = len(w.kernel.Scalars)
+		w.kernel.Scalars = append(w.kernel.Scalars, s)
+	}
+	return w.emit(Instr{Step: Constant, Type: s.Type, Index: index})
+}
+
+func (w *writer) apply(f *op.Func, a, b int) int {
+	return w.emit(Instr{Step: Apply, Type: f.Out, Func: f, Args: [op.MaxArity]int{a, b}})
+}
+
+// adopt takes over an instruction of another kernel, whose arguments have been renumbered for this one.
+func (w *writer) adopt(from *Kernel, instr Instr) int {
+	switch instr.Step {
+	case Constant:
+		return w.scalar(from.Scalars[instr.Index])
+	case Load, LookUp:
+		instr.Index = w.input(from.Inputs[instr.Index])
+	}
+	return w.emit(instr)
+}
+
+// input returns the index of an operand.
+func (w *writer) input(o Operand) int {
+	index := slices.IndexFunc(w.kernel.Inputs, func(in Operand) bool {
+		return in.Place == o.Place && in.Index == o.Index && in.Table == o.Table && in.Equal(o.Layout)
+	})
+	if index < 0 {
+		index = len(w.kernel.Inputs)
+		w.kernel.Inputs = append(w.kernel.Inputs, o)
+	}
+	return index
+}

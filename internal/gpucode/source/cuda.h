@@ -25,7 +25,11 @@ typedef struct { f64 re, im; } c128;
 // Keeps the assembler from putting a load off until its first use, which would pay memory's latency twice.
 #define LOADS_ISSUED() __syncwarp()
 // Adds n to p, which points at T, once and for all. Left to itself, the compiler adds it again, in 64 bits, at every access.
+#if __CUDACC_VER_MAJOR__ >= 12
 #define ADVANCE(T, p, n) { p += n; asm("" : "+l"(p)); __builtin_assume(__isGlobal(p)); }
+#else
+#define ADVANCE(T, p, n) p += n
+#endif
 
 #define ALONG(v, axis) ((axis) == 0 ? v.x : (axis) == 1 ? v.y : v.z)
 #define GROUP_ALONG(axis) ALONG(blockIdx, axis)

@@ -64,6 +64,9 @@ func Along(combine string, t dtype.Type, identity dtype.Scalar, portable Fold) F
 	}
 }
 
+// wideRow is the bytes from which a row repays a call of its own.
+const wideRow = 1024
+
 // Across returns the fastest fold of rows by the named operation. It combines in the order of the rows.
 func Across(combine string, t dtype.Type, portable Fold) Fold {
 	wide, narrow := findLoop(combine, t, t, t), find(combine+"Across", t, t)
@@ -71,15 +74,13 @@ func Across(combine string, t dtype.Type, portable Fold) Fold {
 		return portable
 	}
 	return func(acc []byte, _ []int64, values []byte, _ []int64) {
-		switch rows := len(values) / len(acc); {
-		case narrow != nil && rows > 0 && len(acc) < longRun:
+		rows := len(values) / len(acc)
+		if narrow != nil && rows > 1 && len(acc) < wideRow {
 			narrow.run(acc, values, restMask(len(acc)), nil, rows, len(acc))
-		case len(acc) < wide.size*wide.step/2:
-			portable(acc, nil, values, nil)
-		default:
-			for row := range rows {
-				wide.fill(acc, acc, values[row*len(acc):], nil)
-			}
+			return
+		}
+		for row := range rows {
+			wide.fill(acc, acc, values[row*len(acc):], nil)
 		}
 	}
 }
@@ -143,12 +144,14 @@ func PickAcross(extreme string, t dtype.Type, portable Fold) Fold {
 		}
 		var room [1024]byte
 		for row := 0; row < len(values)/size; row += width {
-			for i := 0; i < width; i += len(room) {
-				wins := room[:min(width-i, len(room))]
+			for i := 0; i < width; {
+				i = min(i, width-beats.step) // the last step overlaps, which is harmless: no element beats itself
+				wins := room[:min(width-i, len(room))&^(beats.step-1)]
 				best, winners, rivals := acc[i*size:][:len(wins)*size], dtype.Bytes(at[i:][:len(wins)]), values[(row+i)*size:]
 				beats.fill(wins, rivals, best, nil)
 				keep.fill(best, wins, rivals, best)
 				keepIndex.fill(winners, wins, dtype.Bytes(indices[row+i:]), winners)
+				i += len(wins)
 			}
 		}
 	}

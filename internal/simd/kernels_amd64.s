@@ -279,6 +279,9 @@ SPLAT(xffffffffffffffff, 0xffffffffffffffff)
 DATA ·entries+0(SB)/8, $WhereBool<>(SB)
 TEXT WhereBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -298,13 +301,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+8(SB)/8, $EqualBool<>(SB)
 TEXT EqualBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -321,13 +328,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+16(SB)/8, $NotEqualBool<>(SB)
 TEXT NotEqualBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -346,13 +357,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+24(SB)/8, $CastBoolToBool<>(SB)
 TEXT CastBoolToBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -368,13 +383,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+32(SB)/8, $CastBoolToInt8<>(SB)
 TEXT CastBoolToInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -384,13 +403,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+40(SB)/8, $CastBoolToInt16<>(SB)
 TEXT CastBoolToInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -400,13 +423,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+48(SB)/8, $CastBoolToInt32<>(SB)
 TEXT CastBoolToInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -416,13 +443,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+56(SB)/8, $CastBoolToInt64<>(SB)
 TEXT CastBoolToInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -432,13 +463,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+64(SB)/8, $CastBoolToFloat32<>(SB)
 TEXT CastBoolToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -450,13 +485,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+72(SB)/8, $CastBoolToFloat64<>(SB)
 TEXT CastBoolToFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -470,13 +509,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+80(SB)/8, $AndBool<>(SB)
 TEXT AndBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -491,13 +534,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTB 0(DX)(AX*1), Y0
+	VPBROADCASTB 0(SI)(AX*1), Y1
+	VPAND Y0, Y1, Y0
+	VPEXTRB $0, X0, 0(DI)(AX*1)
+	INCQ AX
+	JMP done
+end:
 	RET
 
 DATA ·entries+88(SB)/8, $OrBool<>(SB)
 TEXT OrBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -512,13 +568,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTB 0(DX)(AX*1), Y0
+	VPBROADCASTB 0(SI)(AX*1), Y1
+	VPOR Y0, Y1, Y0
+	VPEXTRB $0, X0, 0(DI)(AX*1)
+	INCQ AX
+	JMP done
+end:
 	RET
 
 DATA ·entries+96(SB)/8, $XorBool<>(SB)
 TEXT XorBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -533,13 +602,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+104(SB)/8, $NotBool<>(SB)
 TEXT NotBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -551,8 +624,9 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+112(SB)/8, $OrAlongBool<>(SB)
@@ -730,6 +804,9 @@ lanes:
 DATA ·entries+128(SB)/8, $CastInt8ToInt16<>(SB)
 TEXT CastInt8ToInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -739,13 +816,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+136(SB)/8, $CastInt8ToInt32<>(SB)
 TEXT CastInt8ToInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -755,13 +836,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+144(SB)/8, $CastInt8ToInt64<>(SB)
 TEXT CastInt8ToInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -771,13 +856,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+152(SB)/8, $CastInt8ToFloat32<>(SB)
 TEXT CastInt8ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -789,13 +878,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+160(SB)/8, $CastInt8ToFloat64<>(SB)
 TEXT CastInt8ToFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -809,13 +902,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+168(SB)/8, $AddInt8<>(SB)
 TEXT AddInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -830,13 +927,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTB 0(DX)(AX*1), Y0
+	VPBROADCASTB 0(SI)(AX*1), Y1
+	VPADDB Y0, Y1, Y0
+	VPEXTRB $0, X0, 0(DI)(AX*1)
+	INCQ AX
+	JMP done
+end:
 	RET
 
 DATA ·entries+176(SB)/8, $SubInt8<>(SB)
 TEXT SubInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -851,13 +961,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+184(SB)/8, $MulInt8<>(SB)
 TEXT MulInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -882,13 +996,31 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTB 0(DX)(AX*1), Y0
+	VPAND xff00ff00ff00ff00<>(SB), Y0, Y1 // 0xff00
+	VPBROADCASTB 0(SI)(AX*1), Y2
+	VPSRLW $8, Y2, Y3
+	VPMULLW Y1, Y3, Y1
+	VPMULLW Y0, Y2, Y0
+	VPAND x00ff00ff00ff00ff<>(SB), Y0, Y0 // 0xff
+	VPOR Y1, Y0, Y0
+	VPEXTRB $0, X0, 0(DI)(AX*1)
+	INCQ AX
+	JMP done
+end:
 	RET
 
 DATA ·entries+192(SB)/8, $NegInt8<>(SB)
 TEXT NegInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -902,13 +1034,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+200(SB)/8, $AbsInt8<>(SB)
 TEXT AbsInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -920,13 +1056,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+208(SB)/8, $MinimumInt8<>(SB)
 TEXT MinimumInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -941,13 +1081,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTB 0(DX)(AX*1), Y0
+	VPBROADCASTB 0(SI)(AX*1), Y1
+	VPMINSB Y0, Y1, Y0
+	VPEXTRB $0, X0, 0(DI)(AX*1)
+	INCQ AX
+	JMP done
+end:
 	RET
 
 DATA ·entries+216(SB)/8, $MaximumInt8<>(SB)
 TEXT MaximumInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -962,13 +1115,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTB 0(DX)(AX*1), Y0
+	VPBROADCASTB 0(SI)(AX*1), Y1
+	VPMAXSB Y0, Y1, Y0
+	VPEXTRB $0, X0, 0(DI)(AX*1)
+	INCQ AX
+	JMP done
+end:
 	RET
 
 DATA ·entries+224(SB)/8, $LessInt8<>(SB)
 TEXT LessInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -985,13 +1151,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+232(SB)/8, $LessEqualInt8<>(SB)
 TEXT LessEqualInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -1010,13 +1180,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+240(SB)/8, $GreaterInt8<>(SB)
 TEXT GreaterInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -1033,13 +1207,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+248(SB)/8, $GreaterEqualInt8<>(SB)
 TEXT GreaterEqualInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -1058,8 +1236,9 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+256(SB)/8, $AddAlongInt8<>(SB)
@@ -1323,6 +1502,9 @@ lanes:
 DATA ·entries+280(SB)/8, $BeatsMinimumInt8<>(SB)
 TEXT BeatsMinimumInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -1343,13 +1525,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
 DATA ·entries+288(SB)/8, $BeatsMaximumInt8<>(SB)
 TEXT BeatsMaximumInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -1370,13 +1556,67 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+296(SB)/8, $BitNotInt8<>(SB)
+DATA ·entries+296(SB)/8, $BitAndInt8<>(SB)
+TEXT BitAndInt8<>(SB), NOSPLIT, $0
+	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
+	PCALIGN $32
+again:
+	PREFETCHT0 1024(SI)(AX*1)
+	PREFETCHT0 1024(DX)(AX*1)
+	PREFETCHT0 1024(DI)(AX*1)
+	VMOVUPS 0(DX)(AX*1), Y0
+	VMOVUPS 32(DX)(AX*1), Y1
+	VMOVUPS 0(SI)(AX*1), Y2
+	VMOVUPS 32(SI)(AX*1), Y3
+	VPAND Y0, Y2, Y0
+	VPAND Y1, Y3, Y1
+	VMOVUPS Y0, 0(DI)(AX*1)
+	VMOVUPS Y1, 32(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT again
+done:
+	RET
+
+DATA ·entries+304(SB)/8, $BitOrInt8<>(SB)
+TEXT BitOrInt8<>(SB), NOSPLIT, $0
+	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
+	PCALIGN $32
+again:
+	PREFETCHT0 1024(SI)(AX*1)
+	PREFETCHT0 1024(DX)(AX*1)
+	PREFETCHT0 1024(DI)(AX*1)
+	VMOVUPS 0(DX)(AX*1), Y0
+	VMOVUPS 32(DX)(AX*1), Y1
+	VMOVUPS 0(SI)(AX*1), Y2
+	VMOVUPS 32(SI)(AX*1), Y3
+	VPOR Y0, Y2, Y0
+	VPOR Y1, Y3, Y1
+	VMOVUPS Y0, 0(DI)(AX*1)
+	VMOVUPS Y1, 32(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT again
+done:
+	RET
+
+DATA ·entries+312(SB)/8, $BitNotInt8<>(SB)
 TEXT BitNotInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -1388,13 +1628,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+304(SB)/8, $ShiftLeftInt8<>(SB)
+DATA ·entries+320(SB)/8, $ShiftLeftInt8<>(SB)
 TEXT ShiftLeftInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -1447,13 +1691,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+312(SB)/8, $ShiftRightInt8<>(SB)
+DATA ·entries+328(SB)/8, $ShiftRightInt8<>(SB)
 TEXT ShiftRightInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -1506,13 +1754,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+320(SB)/8, $DivInt8<>(SB)
+DATA ·entries+336(SB)/8, $DivInt8<>(SB)
 TEXT DivInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -1757,13 +2009,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+328(SB)/8, $ModInt8<>(SB)
+DATA ·entries+344(SB)/8, $ModInt8<>(SB)
 TEXT ModInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -2024,13 +2280,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+336(SB)/8, $WhereInt16<>(SB)
+DATA ·entries+352(SB)/8, $WhereInt16<>(SB)
 TEXT WhereInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -2050,13 +2310,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+344(SB)/8, $EqualInt16<>(SB)
+DATA ·entries+360(SB)/8, $EqualInt16<>(SB)
 TEXT EqualInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2074,13 +2338,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+352(SB)/8, $NotEqualInt16<>(SB)
+DATA ·entries+368(SB)/8, $NotEqualInt16<>(SB)
 TEXT NotEqualInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2100,13 +2368,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+360(SB)/8, $CastInt16ToBool<>(SB)
+DATA ·entries+376(SB)/8, $CastInt16ToBool<>(SB)
 TEXT CastInt16ToBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2123,13 +2395,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+368(SB)/8, $CastInt16ToInt8<>(SB)
+DATA ·entries+384(SB)/8, $CastInt16ToInt8<>(SB)
 TEXT CastInt16ToInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2142,13 +2418,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+376(SB)/8, $CastInt16ToInt16<>(SB)
+DATA ·entries+392(SB)/8, $CastInt16ToInt16<>(SB)
 TEXT CastInt16ToInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2158,13 +2438,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+384(SB)/8, $CastInt16ToInt32<>(SB)
+DATA ·entries+400(SB)/8, $CastInt16ToInt32<>(SB)
 TEXT CastInt16ToInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2174,13 +2458,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+392(SB)/8, $CastInt16ToInt64<>(SB)
+DATA ·entries+408(SB)/8, $CastInt16ToInt64<>(SB)
 TEXT CastInt16ToInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2190,13 +2478,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+400(SB)/8, $CastInt16ToFloat32<>(SB)
+DATA ·entries+416(SB)/8, $CastInt16ToFloat32<>(SB)
 TEXT CastInt16ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2208,13 +2500,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+408(SB)/8, $CastInt16ToFloat64<>(SB)
+DATA ·entries+424(SB)/8, $CastInt16ToFloat64<>(SB)
 TEXT CastInt16ToFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2228,13 +2524,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+416(SB)/8, $AddInt16<>(SB)
+DATA ·entries+432(SB)/8, $AddInt16<>(SB)
 TEXT AddInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2249,13 +2549,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTW 0(DX)(AX*2), Y0
+	VPBROADCASTW 0(SI)(AX*2), Y1
+	VPADDW Y0, Y1, Y0
+	VPEXTRW $0, X0, 0(DI)(AX*2)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+424(SB)/8, $SubInt16<>(SB)
+DATA ·entries+440(SB)/8, $SubInt16<>(SB)
 TEXT SubInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2270,13 +2583,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+432(SB)/8, $MulInt16<>(SB)
+DATA ·entries+448(SB)/8, $MulInt16<>(SB)
 TEXT MulInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2291,13 +2608,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTW 0(DX)(AX*2), Y0
+	VPBROADCASTW 0(SI)(AX*2), Y1
+	VPMULLW Y0, Y1, Y0
+	VPEXTRW $0, X0, 0(DI)(AX*2)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+440(SB)/8, $NegInt16<>(SB)
+DATA ·entries+456(SB)/8, $NegInt16<>(SB)
 TEXT NegInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2311,13 +2641,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+448(SB)/8, $AbsInt16<>(SB)
+DATA ·entries+464(SB)/8, $AbsInt16<>(SB)
 TEXT AbsInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2329,13 +2663,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+456(SB)/8, $MinimumInt16<>(SB)
+DATA ·entries+472(SB)/8, $MinimumInt16<>(SB)
 TEXT MinimumInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2350,13 +2688,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTW 0(DX)(AX*2), Y0
+	VPBROADCASTW 0(SI)(AX*2), Y1
+	VPMINSW Y0, Y1, Y0
+	VPEXTRW $0, X0, 0(DI)(AX*2)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+464(SB)/8, $MaximumInt16<>(SB)
+DATA ·entries+480(SB)/8, $MaximumInt16<>(SB)
 TEXT MaximumInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2371,13 +2722,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTW 0(DX)(AX*2), Y0
+	VPBROADCASTW 0(SI)(AX*2), Y1
+	VPMAXSW Y0, Y1, Y0
+	VPEXTRW $0, X0, 0(DI)(AX*2)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+472(SB)/8, $LessInt16<>(SB)
+DATA ·entries+488(SB)/8, $LessInt16<>(SB)
 TEXT LessInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2395,13 +2759,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+480(SB)/8, $LessEqualInt16<>(SB)
+DATA ·entries+496(SB)/8, $LessEqualInt16<>(SB)
 TEXT LessEqualInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2421,13 +2789,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+488(SB)/8, $GreaterInt16<>(SB)
+DATA ·entries+504(SB)/8, $GreaterInt16<>(SB)
 TEXT GreaterInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2445,13 +2817,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+496(SB)/8, $GreaterEqualInt16<>(SB)
+DATA ·entries+512(SB)/8, $GreaterEqualInt16<>(SB)
 TEXT GreaterEqualInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2471,11 +2847,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+504(SB)/8, $AddAlongInt16<>(SB)
+DATA ·entries+520(SB)/8, $AddAlongInt16<>(SB)
 TEXT AddAlongInt16<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -2559,7 +2936,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+512(SB)/8, $MinimumAlongInt16<>(SB)
+DATA ·entries+528(SB)/8, $MinimumAlongInt16<>(SB)
 TEXT MinimumAlongInt16<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -2643,7 +3020,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+520(SB)/8, $MaximumAlongInt16<>(SB)
+DATA ·entries+536(SB)/8, $MaximumAlongInt16<>(SB)
 TEXT MaximumAlongInt16<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -2727,9 +3104,12 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+528(SB)/8, $BeatsMinimumInt16<>(SB)
+DATA ·entries+544(SB)/8, $BeatsMinimumInt16<>(SB)
 TEXT BeatsMinimumInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2751,13 +3131,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+536(SB)/8, $BeatsMaximumInt16<>(SB)
+DATA ·entries+552(SB)/8, $BeatsMaximumInt16<>(SB)
 TEXT BeatsMaximumInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2779,13 +3163,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+544(SB)/8, $BitAndInt16<>(SB)
+DATA ·entries+560(SB)/8, $BitAndInt16<>(SB)
 TEXT BitAndInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2800,13 +3188,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+552(SB)/8, $BitOrInt16<>(SB)
+DATA ·entries+568(SB)/8, $BitOrInt16<>(SB)
 TEXT BitOrInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2821,13 +3213,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+560(SB)/8, $BitXorInt16<>(SB)
+DATA ·entries+576(SB)/8, $BitXorInt16<>(SB)
 TEXT BitXorInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2842,13 +3238,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+568(SB)/8, $BitNotInt16<>(SB)
+DATA ·entries+584(SB)/8, $BitNotInt16<>(SB)
 TEXT BitNotInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2860,13 +3260,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+576(SB)/8, $ShiftLeftInt16<>(SB)
+DATA ·entries+592(SB)/8, $ShiftLeftInt16<>(SB)
 TEXT ShiftLeftInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2895,13 +3299,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+584(SB)/8, $ShiftRightInt16<>(SB)
+DATA ·entries+600(SB)/8, $ShiftRightInt16<>(SB)
 TEXT ShiftRightInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -2930,13 +3338,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+592(SB)/8, $DivInt16<>(SB)
+DATA ·entries+608(SB)/8, $DivInt16<>(SB)
 TEXT DivInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -3061,13 +3473,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+600(SB)/8, $ModInt16<>(SB)
+DATA ·entries+616(SB)/8, $ModInt16<>(SB)
 TEXT ModInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -3200,13 +3616,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+608(SB)/8, $WhereInt32<>(SB)
+DATA ·entries+624(SB)/8, $WhereInt32<>(SB)
 TEXT WhereInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -3226,13 +3646,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+616(SB)/8, $EqualInt32<>(SB)
+DATA ·entries+632(SB)/8, $EqualInt32<>(SB)
 TEXT EqualInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3264,13 +3688,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+624(SB)/8, $NotEqualInt32<>(SB)
+DATA ·entries+640(SB)/8, $NotEqualInt32<>(SB)
 TEXT NotEqualInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3306,13 +3734,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+632(SB)/8, $CastInt32ToBool<>(SB)
+DATA ·entries+648(SB)/8, $CastInt32ToBool<>(SB)
 TEXT CastInt32ToBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3342,13 +3774,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+640(SB)/8, $CastInt32ToInt8<>(SB)
+DATA ·entries+656(SB)/8, $CastInt32ToInt8<>(SB)
 TEXT CastInt32ToInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3370,13 +3806,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+648(SB)/8, $CastInt32ToInt16<>(SB)
+DATA ·entries+664(SB)/8, $CastInt32ToInt16<>(SB)
 TEXT CastInt32ToInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3389,13 +3829,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+656(SB)/8, $CastInt32ToInt32<>(SB)
+DATA ·entries+672(SB)/8, $CastInt32ToInt32<>(SB)
 TEXT CastInt32ToInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3405,13 +3849,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+664(SB)/8, $CastInt32ToInt64<>(SB)
+DATA ·entries+680(SB)/8, $CastInt32ToInt64<>(SB)
 TEXT CastInt32ToInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3421,13 +3869,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+672(SB)/8, $CastInt32ToFloat32<>(SB)
+DATA ·entries+688(SB)/8, $CastInt32ToFloat32<>(SB)
 TEXT CastInt32ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3439,13 +3891,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+680(SB)/8, $CastInt32ToFloat64<>(SB)
+DATA ·entries+696(SB)/8, $CastInt32ToFloat64<>(SB)
 TEXT CastInt32ToFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3459,13 +3915,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+688(SB)/8, $AddInt32<>(SB)
+DATA ·entries+704(SB)/8, $AddInt32<>(SB)
 TEXT AddInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3480,13 +3940,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTD 0(DX)(AX*4), Y0
+	VPBROADCASTD 0(SI)(AX*4), Y1
+	VPADDD Y0, Y1, Y0
+	VPEXTRD $0, X0, 0(DI)(AX*4)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+696(SB)/8, $SubInt32<>(SB)
+DATA ·entries+712(SB)/8, $SubInt32<>(SB)
 TEXT SubInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3501,13 +3974,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+704(SB)/8, $MulInt32<>(SB)
+DATA ·entries+720(SB)/8, $MulInt32<>(SB)
 TEXT MulInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3522,13 +3999,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTD 0(DX)(AX*4), Y0
+	VPBROADCASTD 0(SI)(AX*4), Y1
+	VPMULLD Y0, Y1, Y0
+	VPEXTRD $0, X0, 0(DI)(AX*4)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+712(SB)/8, $NegInt32<>(SB)
+DATA ·entries+728(SB)/8, $NegInt32<>(SB)
 TEXT NegInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3542,13 +4032,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+720(SB)/8, $AbsInt32<>(SB)
+DATA ·entries+736(SB)/8, $AbsInt32<>(SB)
 TEXT AbsInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3560,13 +4054,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+728(SB)/8, $MinimumInt32<>(SB)
+DATA ·entries+744(SB)/8, $MinimumInt32<>(SB)
 TEXT MinimumInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3581,13 +4079,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTD 0(DX)(AX*4), Y0
+	VPBROADCASTD 0(SI)(AX*4), Y1
+	VPMINSD Y0, Y1, Y0
+	VPEXTRD $0, X0, 0(DI)(AX*4)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+736(SB)/8, $MaximumInt32<>(SB)
+DATA ·entries+752(SB)/8, $MaximumInt32<>(SB)
 TEXT MaximumInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3602,13 +4113,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTD 0(DX)(AX*4), Y0
+	VPBROADCASTD 0(SI)(AX*4), Y1
+	VPMAXSD Y0, Y1, Y0
+	VPEXTRD $0, X0, 0(DI)(AX*4)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+744(SB)/8, $LessInt32<>(SB)
+DATA ·entries+760(SB)/8, $LessInt32<>(SB)
 TEXT LessInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3640,13 +4164,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+752(SB)/8, $LessEqualInt32<>(SB)
+DATA ·entries+768(SB)/8, $LessEqualInt32<>(SB)
 TEXT LessEqualInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3682,13 +4210,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+760(SB)/8, $GreaterInt32<>(SB)
+DATA ·entries+776(SB)/8, $GreaterInt32<>(SB)
 TEXT GreaterInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3720,13 +4252,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+768(SB)/8, $GreaterEqualInt32<>(SB)
+DATA ·entries+784(SB)/8, $GreaterEqualInt32<>(SB)
 TEXT GreaterEqualInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -3762,11 +4298,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+776(SB)/8, $AddAlongInt32<>(SB)
+DATA ·entries+792(SB)/8, $AddAlongInt32<>(SB)
 TEXT AddAlongInt32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -3848,7 +4385,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+784(SB)/8, $AddAbreastInt32<>(SB)
+DATA ·entries+800(SB)/8, $AddAbreastInt32<>(SB)
 TEXT AddAbreastInt32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -3954,7 +4491,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+792(SB)/8, $AddAcrossInt32<>(SB)
+DATA ·entries+808(SB)/8, $AddAcrossInt32<>(SB)
 TEXT AddAcrossInt32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -3993,7 +4530,7 @@ part:
 done:
 	RET
 
-DATA ·entries+800(SB)/8, $MinimumAlongInt32<>(SB)
+DATA ·entries+816(SB)/8, $MinimumAlongInt32<>(SB)
 TEXT MinimumAlongInt32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -4075,7 +4612,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+808(SB)/8, $MinimumAbreastInt32<>(SB)
+DATA ·entries+824(SB)/8, $MinimumAbreastInt32<>(SB)
 TEXT MinimumAbreastInt32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -4181,7 +4718,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+816(SB)/8, $MinimumAcrossInt32<>(SB)
+DATA ·entries+832(SB)/8, $MinimumAcrossInt32<>(SB)
 TEXT MinimumAcrossInt32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -4220,7 +4757,7 @@ part:
 done:
 	RET
 
-DATA ·entries+824(SB)/8, $MaximumAlongInt32<>(SB)
+DATA ·entries+840(SB)/8, $MaximumAlongInt32<>(SB)
 TEXT MaximumAlongInt32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -4302,7 +4839,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+832(SB)/8, $MaximumAbreastInt32<>(SB)
+DATA ·entries+848(SB)/8, $MaximumAbreastInt32<>(SB)
 TEXT MaximumAbreastInt32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -4408,7 +4945,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+840(SB)/8, $MaximumAcrossInt32<>(SB)
+DATA ·entries+856(SB)/8, $MaximumAcrossInt32<>(SB)
 TEXT MaximumAcrossInt32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -4447,9 +4984,12 @@ part:
 done:
 	RET
 
-DATA ·entries+848(SB)/8, $BeatsMinimumInt32<>(SB)
+DATA ·entries+864(SB)/8, $BeatsMinimumInt32<>(SB)
 TEXT BeatsMinimumInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -4489,13 +5029,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+856(SB)/8, $BeatsMaximumInt32<>(SB)
+DATA ·entries+872(SB)/8, $BeatsMaximumInt32<>(SB)
 TEXT BeatsMaximumInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -4535,11 +5079,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+864(SB)/8, $FindInt32<>(SB)
+DATA ·entries+880(SB)/8, $FindInt32<>(SB)
 TEXT FindInt32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -4572,9 +5117,12 @@ found:
 	JNZ row
 	RET
 
-DATA ·entries+872(SB)/8, $BitAndInt32<>(SB)
+DATA ·entries+888(SB)/8, $BitAndInt32<>(SB)
 TEXT BitAndInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -4589,13 +5137,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+880(SB)/8, $BitOrInt32<>(SB)
+DATA ·entries+896(SB)/8, $BitOrInt32<>(SB)
 TEXT BitOrInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -4610,13 +5162,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+888(SB)/8, $BitXorInt32<>(SB)
+DATA ·entries+904(SB)/8, $BitXorInt32<>(SB)
 TEXT BitXorInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -4631,13 +5187,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+896(SB)/8, $BitNotInt32<>(SB)
+DATA ·entries+912(SB)/8, $BitNotInt32<>(SB)
 TEXT BitNotInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -4649,13 +5209,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+904(SB)/8, $ShiftLeftInt32<>(SB)
+DATA ·entries+920(SB)/8, $ShiftLeftInt32<>(SB)
 TEXT ShiftLeftInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -4670,13 +5234,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+912(SB)/8, $ShiftRightInt32<>(SB)
+DATA ·entries+928(SB)/8, $ShiftRightInt32<>(SB)
 TEXT ShiftRightInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -4691,13 +5259,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+920(SB)/8, $DivInt32<>(SB)
+DATA ·entries+936(SB)/8, $DivInt32<>(SB)
 TEXT DivInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -4758,13 +5330,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+928(SB)/8, $ModInt32<>(SB)
+DATA ·entries+944(SB)/8, $ModInt32<>(SB)
 TEXT ModInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -4829,13 +5405,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+936(SB)/8, $WhereInt64<>(SB)
+DATA ·entries+952(SB)/8, $WhereInt64<>(SB)
 TEXT WhereInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -4855,13 +5435,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+944(SB)/8, $EqualInt64<>(SB)
+DATA ·entries+960(SB)/8, $EqualInt64<>(SB)
 TEXT EqualInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -4921,13 +5505,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+952(SB)/8, $NotEqualInt64<>(SB)
+DATA ·entries+968(SB)/8, $NotEqualInt64<>(SB)
 TEXT NotEqualInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -4995,13 +5583,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+960(SB)/8, $CastInt64ToBool<>(SB)
+DATA ·entries+976(SB)/8, $CastInt64ToBool<>(SB)
 TEXT CastInt64ToBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5057,13 +5649,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+968(SB)/8, $CastInt64ToInt8<>(SB)
+DATA ·entries+984(SB)/8, $CastInt64ToInt8<>(SB)
 TEXT CastInt64ToInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5103,13 +5699,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+976(SB)/8, $CastInt64ToInt16<>(SB)
+DATA ·entries+992(SB)/8, $CastInt64ToInt16<>(SB)
 TEXT CastInt64ToInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5131,13 +5731,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+984(SB)/8, $CastInt64ToInt32<>(SB)
+DATA ·entries+1000(SB)/8, $CastInt64ToInt32<>(SB)
 TEXT CastInt64ToInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5148,13 +5752,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+992(SB)/8, $CastInt64ToInt64<>(SB)
+DATA ·entries+1008(SB)/8, $CastInt64ToInt64<>(SB)
 TEXT CastInt64ToInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5164,13 +5772,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1000(SB)/8, $CastInt64ToFloat32<>(SB)
+DATA ·entries+1016(SB)/8, $CastInt64ToFloat32<>(SB)
 TEXT CastInt64ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5200,13 +5812,17 @@ again:
 	VINSERTF128 $1, X0, Y1, Y0
 	VMOVUPS Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1008(SB)/8, $CastInt64ToFloat64<>(SB)
+DATA ·entries+1024(SB)/8, $CastInt64ToFloat64<>(SB)
 TEXT CastInt64ToFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5230,13 +5846,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1016(SB)/8, $AddInt64<>(SB)
+DATA ·entries+1032(SB)/8, $AddInt64<>(SB)
 TEXT AddInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5251,13 +5871,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTQ 0(DX)(AX*8), Y0
+	VPBROADCASTQ 0(SI)(AX*8), Y1
+	VPADDQ Y0, Y1, Y0
+	VPEXTRQ $0, X0, 0(DI)(AX*8)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1024(SB)/8, $SubInt64<>(SB)
+DATA ·entries+1040(SB)/8, $SubInt64<>(SB)
 TEXT SubInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5272,13 +5905,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1032(SB)/8, $MulInt64<>(SB)
+DATA ·entries+1048(SB)/8, $MulInt64<>(SB)
 TEXT MulInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5307,13 +5944,33 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTQ 0(DX)(AX*8), Y0
+	VPSRLQ $32, Y0, Y1
+	VPBROADCASTQ 0(SI)(AX*8), Y2
+	VPMULUDQ Y1, Y2, Y1
+	VPSRLQ $32, Y2, Y3
+	VPMULUDQ Y0, Y3, Y3
+	VPADDQ Y1, Y3, Y1
+	VPSLLQ $32, Y1, Y1
+	VPMULUDQ Y0, Y2, Y0
+	VPADDQ Y1, Y0, Y0
+	VPEXTRQ $0, X0, 0(DI)(AX*8)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1040(SB)/8, $NegInt64<>(SB)
+DATA ·entries+1056(SB)/8, $NegInt64<>(SB)
 TEXT NegInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5327,13 +5984,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1048(SB)/8, $AbsInt64<>(SB)
+DATA ·entries+1064(SB)/8, $AbsInt64<>(SB)
 TEXT AbsInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5349,13 +6010,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1056(SB)/8, $MinimumInt64<>(SB)
+DATA ·entries+1072(SB)/8, $MinimumInt64<>(SB)
 TEXT MinimumInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5372,13 +6037,27 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTQ 0(SI)(AX*8), Y0
+	VPBROADCASTQ 0(DX)(AX*8), Y1
+	VPCMPGTQ Y0, Y1, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VPEXTRQ $0, X0, 0(DI)(AX*8)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1064(SB)/8, $MaximumInt64<>(SB)
+DATA ·entries+1080(SB)/8, $MaximumInt64<>(SB)
 TEXT MaximumInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5395,13 +6074,27 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTQ 0(DX)(AX*8), Y0
+	VPBROADCASTQ 0(SI)(AX*8), Y1
+	VPCMPGTQ Y0, Y1, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VPEXTRQ $0, X0, 0(DI)(AX*8)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1072(SB)/8, $LessInt64<>(SB)
+DATA ·entries+1088(SB)/8, $LessInt64<>(SB)
 TEXT LessInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5461,13 +6154,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1080(SB)/8, $LessEqualInt64<>(SB)
+DATA ·entries+1096(SB)/8, $LessEqualInt64<>(SB)
 TEXT LessEqualInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5535,13 +6232,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1088(SB)/8, $GreaterInt64<>(SB)
+DATA ·entries+1104(SB)/8, $GreaterInt64<>(SB)
 TEXT GreaterInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5601,13 +6302,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1096(SB)/8, $GreaterEqualInt64<>(SB)
+DATA ·entries+1112(SB)/8, $GreaterEqualInt64<>(SB)
 TEXT GreaterEqualInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -5675,11 +6380,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1104(SB)/8, $AddAlongInt64<>(SB)
+DATA ·entries+1120(SB)/8, $AddAlongInt64<>(SB)
 TEXT AddAlongInt64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -5759,7 +6465,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+1112(SB)/8, $AddAbreastInt64<>(SB)
+DATA ·entries+1128(SB)/8, $AddAbreastInt64<>(SB)
 TEXT AddAbreastInt64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -5827,7 +6533,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+1120(SB)/8, $AddAcrossInt64<>(SB)
+DATA ·entries+1136(SB)/8, $AddAcrossInt64<>(SB)
 TEXT AddAcrossInt64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -5866,7 +6572,7 @@ part:
 done:
 	RET
 
-DATA ·entries+1128(SB)/8, $MinimumAlongInt64<>(SB)
+DATA ·entries+1144(SB)/8, $MinimumAlongInt64<>(SB)
 TEXT MinimumAlongInt64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -5966,7 +6672,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+1136(SB)/8, $MinimumAbreastInt64<>(SB)
+DATA ·entries+1152(SB)/8, $MinimumAbreastInt64<>(SB)
 TEXT MinimumAbreastInt64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -6046,7 +6752,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+1144(SB)/8, $MinimumAcrossInt64<>(SB)
+DATA ·entries+1160(SB)/8, $MinimumAcrossInt64<>(SB)
 TEXT MinimumAcrossInt64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -6087,7 +6793,7 @@ part:
 done:
 	RET
 
-DATA ·entries+1152(SB)/8, $MaximumAlongInt64<>(SB)
+DATA ·entries+1168(SB)/8, $MaximumAlongInt64<>(SB)
 TEXT MaximumAlongInt64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -6187,7 +6893,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+1160(SB)/8, $MaximumAbreastInt64<>(SB)
+DATA ·entries+1176(SB)/8, $MaximumAbreastInt64<>(SB)
 TEXT MaximumAbreastInt64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -6267,7 +6973,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+1168(SB)/8, $MaximumAcrossInt64<>(SB)
+DATA ·entries+1184(SB)/8, $MaximumAcrossInt64<>(SB)
 TEXT MaximumAcrossInt64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -6308,9 +7014,12 @@ part:
 done:
 	RET
 
-DATA ·entries+1176(SB)/8, $BeatsMinimumInt64<>(SB)
+DATA ·entries+1192(SB)/8, $BeatsMinimumInt64<>(SB)
 TEXT BeatsMinimumInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -6386,13 +7095,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1184(SB)/8, $BeatsMaximumInt64<>(SB)
+DATA ·entries+1200(SB)/8, $BeatsMaximumInt64<>(SB)
 TEXT BeatsMaximumInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -6468,11 +7181,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1192(SB)/8, $FindInt64<>(SB)
+DATA ·entries+1208(SB)/8, $FindInt64<>(SB)
 TEXT FindInt64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -6505,9 +7219,12 @@ found:
 	JNZ row
 	RET
 
-DATA ·entries+1200(SB)/8, $BitAndInt64<>(SB)
+DATA ·entries+1216(SB)/8, $BitAndInt64<>(SB)
 TEXT BitAndInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -6522,13 +7239,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1208(SB)/8, $BitOrInt64<>(SB)
+DATA ·entries+1224(SB)/8, $BitOrInt64<>(SB)
 TEXT BitOrInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -6543,13 +7264,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1216(SB)/8, $BitXorInt64<>(SB)
+DATA ·entries+1232(SB)/8, $BitXorInt64<>(SB)
 TEXT BitXorInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -6564,13 +7289,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1224(SB)/8, $BitNotInt64<>(SB)
+DATA ·entries+1240(SB)/8, $BitNotInt64<>(SB)
 TEXT BitNotInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -6582,13 +7311,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1232(SB)/8, $ShiftLeftInt64<>(SB)
+DATA ·entries+1248(SB)/8, $ShiftLeftInt64<>(SB)
 TEXT ShiftLeftInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -6603,13 +7336,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1240(SB)/8, $ShiftRightInt64<>(SB)
+DATA ·entries+1256(SB)/8, $ShiftRightInt64<>(SB)
 TEXT ShiftRightInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -6632,13 +7369,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1248(SB)/8, $DivInt64<>(SB)
+DATA ·entries+1264(SB)/8, $DivInt64<>(SB)
 TEXT DivInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -6695,13 +7436,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1256(SB)/8, $ModInt64<>(SB)
+DATA ·entries+1272(SB)/8, $ModInt64<>(SB)
 TEXT ModInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -6760,13 +7505,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1264(SB)/8, $MinimumUint8<>(SB)
+DATA ·entries+1280(SB)/8, $MinimumUint8<>(SB)
 TEXT MinimumUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -6781,13 +7530,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTB 0(DX)(AX*1), Y0
+	VPBROADCASTB 0(SI)(AX*1), Y1
+	VPMINUB Y0, Y1, Y0
+	VPEXTRB $0, X0, 0(DI)(AX*1)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1272(SB)/8, $MaximumUint8<>(SB)
+DATA ·entries+1288(SB)/8, $MaximumUint8<>(SB)
 TEXT MaximumUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -6802,13 +7564,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTB 0(DX)(AX*1), Y0
+	VPBROADCASTB 0(SI)(AX*1), Y1
+	VPMAXUB Y0, Y1, Y0
+	VPEXTRB $0, X0, 0(DI)(AX*1)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1280(SB)/8, $LessUint8<>(SB)
+DATA ·entries+1296(SB)/8, $LessUint8<>(SB)
 TEXT LessUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -6829,13 +7604,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1288(SB)/8, $LessEqualUint8<>(SB)
+DATA ·entries+1304(SB)/8, $LessEqualUint8<>(SB)
 TEXT LessEqualUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -6858,13 +7637,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1296(SB)/8, $GreaterUint8<>(SB)
+DATA ·entries+1312(SB)/8, $GreaterUint8<>(SB)
 TEXT GreaterUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -6885,13 +7668,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1304(SB)/8, $GreaterEqualUint8<>(SB)
+DATA ·entries+1320(SB)/8, $GreaterEqualUint8<>(SB)
 TEXT GreaterEqualUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -6914,11 +7701,12 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1312(SB)/8, $MinimumAlongUint8<>(SB)
+DATA ·entries+1328(SB)/8, $MinimumAlongUint8<>(SB)
 TEXT MinimumAlongUint8<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -7004,7 +7792,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+1320(SB)/8, $MaximumAlongUint8<>(SB)
+DATA ·entries+1336(SB)/8, $MaximumAlongUint8<>(SB)
 TEXT MaximumAlongUint8<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -7090,9 +7878,12 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+1328(SB)/8, $BeatsMinimumUint8<>(SB)
+DATA ·entries+1344(SB)/8, $BeatsMinimumUint8<>(SB)
 TEXT BeatsMinimumUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -7117,13 +7908,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1336(SB)/8, $BeatsMaximumUint8<>(SB)
+DATA ·entries+1352(SB)/8, $BeatsMaximumUint8<>(SB)
 TEXT BeatsMaximumUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -7148,13 +7943,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1344(SB)/8, $ShiftLeftUint8<>(SB)
+DATA ·entries+1360(SB)/8, $ShiftLeftUint8<>(SB)
 TEXT ShiftLeftUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -7207,13 +8006,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1352(SB)/8, $ShiftRightUint8<>(SB)
+DATA ·entries+1368(SB)/8, $ShiftRightUint8<>(SB)
 TEXT ShiftRightUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -7266,13 +8069,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1360(SB)/8, $DivUint8<>(SB)
+DATA ·entries+1376(SB)/8, $DivUint8<>(SB)
 TEXT DivUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -7517,13 +8324,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1368(SB)/8, $ModUint8<>(SB)
+DATA ·entries+1384(SB)/8, $ModUint8<>(SB)
 TEXT ModUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 1024(SI)(AX*1)
@@ -7784,13 +8595,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*1)
 	VMOVUPS Y1, 32(DI)(AX*1)
 	ADDQ $64, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1376(SB)/8, $CastUint16ToInt32<>(SB)
+DATA ·entries+1392(SB)/8, $CastUint16ToInt32<>(SB)
 TEXT CastUint16ToInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -7800,13 +8615,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1384(SB)/8, $CastUint16ToInt64<>(SB)
+DATA ·entries+1400(SB)/8, $CastUint16ToInt64<>(SB)
 TEXT CastUint16ToInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -7816,13 +8635,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1392(SB)/8, $CastUint16ToFloat32<>(SB)
+DATA ·entries+1408(SB)/8, $CastUint16ToFloat32<>(SB)
 TEXT CastUint16ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -7834,13 +8657,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1400(SB)/8, $CastUint16ToFloat64<>(SB)
+DATA ·entries+1416(SB)/8, $CastUint16ToFloat64<>(SB)
 TEXT CastUint16ToFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -7854,13 +8681,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1408(SB)/8, $MinimumUint16<>(SB)
+DATA ·entries+1424(SB)/8, $MinimumUint16<>(SB)
 TEXT MinimumUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -7875,13 +8706,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTW 0(DX)(AX*2), Y0
+	VPBROADCASTW 0(SI)(AX*2), Y1
+	VPMINUW Y0, Y1, Y0
+	VPEXTRW $0, X0, 0(DI)(AX*2)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1416(SB)/8, $MaximumUint16<>(SB)
+DATA ·entries+1432(SB)/8, $MaximumUint16<>(SB)
 TEXT MaximumUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -7896,13 +8740,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTW 0(DX)(AX*2), Y0
+	VPBROADCASTW 0(SI)(AX*2), Y1
+	VPMAXUW Y0, Y1, Y0
+	VPEXTRW $0, X0, 0(DI)(AX*2)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1424(SB)/8, $LessUint16<>(SB)
+DATA ·entries+1440(SB)/8, $LessUint16<>(SB)
 TEXT LessUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -7924,13 +8781,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1432(SB)/8, $LessEqualUint16<>(SB)
+DATA ·entries+1448(SB)/8, $LessEqualUint16<>(SB)
 TEXT LessEqualUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -7954,13 +8815,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1440(SB)/8, $GreaterUint16<>(SB)
+DATA ·entries+1456(SB)/8, $GreaterUint16<>(SB)
 TEXT GreaterUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -7982,13 +8847,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1448(SB)/8, $GreaterEqualUint16<>(SB)
+DATA ·entries+1464(SB)/8, $GreaterEqualUint16<>(SB)
 TEXT GreaterEqualUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -8012,11 +8881,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1456(SB)/8, $MinimumAlongUint16<>(SB)
+DATA ·entries+1472(SB)/8, $MinimumAlongUint16<>(SB)
 TEXT MinimumAlongUint16<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -8100,7 +8970,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+1464(SB)/8, $MaximumAlongUint16<>(SB)
+DATA ·entries+1480(SB)/8, $MaximumAlongUint16<>(SB)
 TEXT MaximumAlongUint16<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -8184,9 +9054,12 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+1472(SB)/8, $BeatsMinimumUint16<>(SB)
+DATA ·entries+1488(SB)/8, $BeatsMinimumUint16<>(SB)
 TEXT BeatsMinimumUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -8212,13 +9085,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1480(SB)/8, $BeatsMaximumUint16<>(SB)
+DATA ·entries+1496(SB)/8, $BeatsMaximumUint16<>(SB)
 TEXT BeatsMaximumUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -8244,13 +9121,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1488(SB)/8, $ShiftLeftUint16<>(SB)
+DATA ·entries+1504(SB)/8, $ShiftLeftUint16<>(SB)
 TEXT ShiftLeftUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -8279,13 +9160,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1496(SB)/8, $ShiftRightUint16<>(SB)
+DATA ·entries+1512(SB)/8, $ShiftRightUint16<>(SB)
 TEXT ShiftRightUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -8314,13 +9199,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1504(SB)/8, $DivUint16<>(SB)
+DATA ·entries+1520(SB)/8, $DivUint16<>(SB)
 TEXT DivUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -8445,13 +9334,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1512(SB)/8, $ModUint16<>(SB)
+DATA ·entries+1528(SB)/8, $ModUint16<>(SB)
 TEXT ModUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -8584,13 +9477,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*2)
 	VMOVUPS Y1, 32(DI)(AX*2)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1520(SB)/8, $CastUint32ToInt64<>(SB)
+DATA ·entries+1536(SB)/8, $CastUint32ToInt64<>(SB)
 TEXT CastUint32ToInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -8600,13 +9497,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1528(SB)/8, $CastUint32ToFloat32<>(SB)
+DATA ·entries+1544(SB)/8, $CastUint32ToFloat32<>(SB)
 TEXT CastUint32ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -8632,13 +9533,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1536(SB)/8, $CastUint32ToFloat64<>(SB)
+DATA ·entries+1552(SB)/8, $CastUint32ToFloat64<>(SB)
 TEXT CastUint32ToFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -8652,13 +9557,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1544(SB)/8, $MinimumUint32<>(SB)
+DATA ·entries+1560(SB)/8, $MinimumUint32<>(SB)
 TEXT MinimumUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -8673,13 +9582,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTD 0(DX)(AX*4), Y0
+	VPBROADCASTD 0(SI)(AX*4), Y1
+	VPMINUD Y0, Y1, Y0
+	VPEXTRD $0, X0, 0(DI)(AX*4)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1552(SB)/8, $MaximumUint32<>(SB)
+DATA ·entries+1568(SB)/8, $MaximumUint32<>(SB)
 TEXT MaximumUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -8694,13 +9616,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTD 0(DX)(AX*4), Y0
+	VPBROADCASTD 0(SI)(AX*4), Y1
+	VPMAXUD Y0, Y1, Y0
+	VPEXTRD $0, X0, 0(DI)(AX*4)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1560(SB)/8, $LessUint32<>(SB)
+DATA ·entries+1576(SB)/8, $LessUint32<>(SB)
 TEXT LessUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -8740,13 +9675,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1568(SB)/8, $LessEqualUint32<>(SB)
+DATA ·entries+1584(SB)/8, $LessEqualUint32<>(SB)
 TEXT LessEqualUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -8790,13 +9729,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1576(SB)/8, $GreaterUint32<>(SB)
+DATA ·entries+1592(SB)/8, $GreaterUint32<>(SB)
 TEXT GreaterUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -8836,13 +9779,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1584(SB)/8, $GreaterEqualUint32<>(SB)
+DATA ·entries+1600(SB)/8, $GreaterEqualUint32<>(SB)
 TEXT GreaterEqualUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -8886,11 +9833,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1592(SB)/8, $MinimumAlongUint32<>(SB)
+DATA ·entries+1608(SB)/8, $MinimumAlongUint32<>(SB)
 TEXT MinimumAlongUint32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -8972,7 +9920,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+1600(SB)/8, $MinimumAbreastUint32<>(SB)
+DATA ·entries+1616(SB)/8, $MinimumAbreastUint32<>(SB)
 TEXT MinimumAbreastUint32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -9078,7 +10026,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+1608(SB)/8, $MinimumAcrossUint32<>(SB)
+DATA ·entries+1624(SB)/8, $MinimumAcrossUint32<>(SB)
 TEXT MinimumAcrossUint32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -9117,7 +10065,7 @@ part:
 done:
 	RET
 
-DATA ·entries+1616(SB)/8, $MaximumAlongUint32<>(SB)
+DATA ·entries+1632(SB)/8, $MaximumAlongUint32<>(SB)
 TEXT MaximumAlongUint32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -9199,7 +10147,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+1624(SB)/8, $MaximumAbreastUint32<>(SB)
+DATA ·entries+1640(SB)/8, $MaximumAbreastUint32<>(SB)
 TEXT MaximumAbreastUint32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -9305,7 +10253,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+1632(SB)/8, $MaximumAcrossUint32<>(SB)
+DATA ·entries+1648(SB)/8, $MaximumAcrossUint32<>(SB)
 TEXT MaximumAcrossUint32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -9344,9 +10292,12 @@ part:
 done:
 	RET
 
-DATA ·entries+1640(SB)/8, $BeatsMinimumUint32<>(SB)
+DATA ·entries+1656(SB)/8, $BeatsMinimumUint32<>(SB)
 TEXT BeatsMinimumUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -9394,13 +10345,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1648(SB)/8, $BeatsMaximumUint32<>(SB)
+DATA ·entries+1664(SB)/8, $BeatsMaximumUint32<>(SB)
 TEXT BeatsMaximumUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -9448,13 +10403,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1656(SB)/8, $ShiftRightUint32<>(SB)
+DATA ·entries+1672(SB)/8, $ShiftRightUint32<>(SB)
 TEXT ShiftRightUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -9469,13 +10428,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1664(SB)/8, $DivUint32<>(SB)
+DATA ·entries+1680(SB)/8, $DivUint32<>(SB)
 TEXT DivUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -9536,13 +10499,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1672(SB)/8, $ModUint32<>(SB)
+DATA ·entries+1688(SB)/8, $ModUint32<>(SB)
 TEXT ModUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -9607,13 +10574,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1680(SB)/8, $CastUint64ToFloat32<>(SB)
+DATA ·entries+1696(SB)/8, $CastUint64ToFloat32<>(SB)
 TEXT CastUint64ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -9641,13 +10612,17 @@ again:
 	VINSERTF128 $1, X0, Y1, Y0
 	VMOVUPS Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1688(SB)/8, $CastUint64ToFloat64<>(SB)
+DATA ·entries+1704(SB)/8, $CastUint64ToFloat64<>(SB)
 TEXT CastUint64ToFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -9669,13 +10644,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1696(SB)/8, $MinimumUint64<>(SB)
+DATA ·entries+1712(SB)/8, $MinimumUint64<>(SB)
 TEXT MinimumUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -9696,13 +10675,29 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTQ 0(SI)(AX*8), Y0
+	VPXOR x8000000000000000<>(SB), Y0, Y1 // 0x8000000000000000
+	VPBROADCASTQ 0(DX)(AX*8), Y2
+	VPXOR x8000000000000000<>(SB), Y2, Y3 // 0x8000000000000000
+	VPCMPGTQ Y1, Y3, Y1
+	VBLENDVPD Y1, Y0, Y2, Y0
+	VPEXTRQ $0, X0, 0(DI)(AX*8)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1704(SB)/8, $MaximumUint64<>(SB)
+DATA ·entries+1720(SB)/8, $MaximumUint64<>(SB)
 TEXT MaximumUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -9723,13 +10718,29 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTQ 0(DX)(AX*8), Y0
+	VPXOR x8000000000000000<>(SB), Y0, Y1 // 0x8000000000000000
+	VPBROADCASTQ 0(SI)(AX*8), Y2
+	VPXOR x8000000000000000<>(SB), Y2, Y3 // 0x8000000000000000
+	VPCMPGTQ Y1, Y3, Y1
+	VBLENDVPD Y1, Y2, Y0, Y0
+	VPEXTRQ $0, X0, 0(DI)(AX*8)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1712(SB)/8, $LessUint64<>(SB)
+DATA ·entries+1728(SB)/8, $LessUint64<>(SB)
 TEXT LessUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -9805,13 +10816,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1720(SB)/8, $LessEqualUint64<>(SB)
+DATA ·entries+1736(SB)/8, $LessEqualUint64<>(SB)
 TEXT LessEqualUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -9895,13 +10910,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1728(SB)/8, $GreaterUint64<>(SB)
+DATA ·entries+1744(SB)/8, $GreaterUint64<>(SB)
 TEXT GreaterUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -9977,13 +10996,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1736(SB)/8, $GreaterEqualUint64<>(SB)
+DATA ·entries+1752(SB)/8, $GreaterEqualUint64<>(SB)
 TEXT GreaterEqualUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -10067,11 +11090,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1744(SB)/8, $MinimumAlongUint64<>(SB)
+DATA ·entries+1760(SB)/8, $MinimumAlongUint64<>(SB)
 TEXT MinimumAlongUint64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -10211,7 +11235,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+1752(SB)/8, $MinimumAbreastUint64<>(SB)
+DATA ·entries+1768(SB)/8, $MinimumAbreastUint64<>(SB)
 TEXT MinimumAbreastUint64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -10315,7 +11339,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+1760(SB)/8, $MinimumAcrossUint64<>(SB)
+DATA ·entries+1776(SB)/8, $MinimumAcrossUint64<>(SB)
 TEXT MinimumAcrossUint64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -10360,7 +11384,7 @@ part:
 done:
 	RET
 
-DATA ·entries+1768(SB)/8, $MaximumAlongUint64<>(SB)
+DATA ·entries+1784(SB)/8, $MaximumAlongUint64<>(SB)
 TEXT MaximumAlongUint64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -10500,7 +11524,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+1776(SB)/8, $MaximumAbreastUint64<>(SB)
+DATA ·entries+1792(SB)/8, $MaximumAbreastUint64<>(SB)
 TEXT MaximumAbreastUint64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -10604,7 +11628,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+1784(SB)/8, $MaximumAcrossUint64<>(SB)
+DATA ·entries+1800(SB)/8, $MaximumAcrossUint64<>(SB)
 TEXT MaximumAcrossUint64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -10649,9 +11673,12 @@ part:
 done:
 	RET
 
-DATA ·entries+1792(SB)/8, $BeatsMinimumUint64<>(SB)
+DATA ·entries+1808(SB)/8, $BeatsMinimumUint64<>(SB)
 TEXT BeatsMinimumUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -10743,13 +11770,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1800(SB)/8, $BeatsMaximumUint64<>(SB)
+DATA ·entries+1816(SB)/8, $BeatsMaximumUint64<>(SB)
 TEXT BeatsMaximumUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -10841,13 +11872,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1808(SB)/8, $ShiftRightUint64<>(SB)
+DATA ·entries+1824(SB)/8, $ShiftRightUint64<>(SB)
 TEXT ShiftRightUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -10862,13 +11897,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1816(SB)/8, $DivUint64<>(SB)
+DATA ·entries+1832(SB)/8, $DivUint64<>(SB)
 TEXT DivUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -10921,13 +11960,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1824(SB)/8, $ModUint64<>(SB)
+DATA ·entries+1840(SB)/8, $ModUint64<>(SB)
 TEXT ModUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -10982,13 +12025,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1832(SB)/8, $EqualFloat32<>(SB)
+DATA ·entries+1848(SB)/8, $EqualFloat32<>(SB)
 TEXT EqualFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11020,13 +12067,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1840(SB)/8, $NotEqualFloat32<>(SB)
+DATA ·entries+1856(SB)/8, $NotEqualFloat32<>(SB)
 TEXT NotEqualFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11062,13 +12113,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1848(SB)/8, $CastFloat32ToBool<>(SB)
+DATA ·entries+1864(SB)/8, $CastFloat32ToBool<>(SB)
 TEXT CastFloat32ToBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11098,13 +12153,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1856(SB)/8, $CastFloat32ToInt8<>(SB)
+DATA ·entries+1872(SB)/8, $CastFloat32ToInt8<>(SB)
 TEXT CastFloat32ToInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11154,13 +12213,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1864(SB)/8, $CastFloat32ToInt16<>(SB)
+DATA ·entries+1880(SB)/8, $CastFloat32ToInt16<>(SB)
 TEXT CastFloat32ToInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11187,13 +12250,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1872(SB)/8, $CastFloat32ToInt32<>(SB)
+DATA ·entries+1888(SB)/8, $CastFloat32ToInt32<>(SB)
 TEXT CastFloat32ToInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11213,13 +12280,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1880(SB)/8, $CastFloat32ToInt64<>(SB)
+DATA ·entries+1896(SB)/8, $CastFloat32ToInt64<>(SB)
 TEXT CastFloat32ToInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11257,13 +12328,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1888(SB)/8, $CastFloat32ToUint8<>(SB)
+DATA ·entries+1904(SB)/8, $CastFloat32ToUint8<>(SB)
 TEXT CastFloat32ToUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11313,13 +12388,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1896(SB)/8, $CastFloat32ToUint16<>(SB)
+DATA ·entries+1912(SB)/8, $CastFloat32ToUint16<>(SB)
 TEXT CastFloat32ToUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11346,13 +12425,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1904(SB)/8, $CastFloat32ToUint32<>(SB)
+DATA ·entries+1920(SB)/8, $CastFloat32ToUint32<>(SB)
 TEXT CastFloat32ToUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11404,13 +12487,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1912(SB)/8, $CastFloat32ToUint64<>(SB)
+DATA ·entries+1928(SB)/8, $CastFloat32ToUint64<>(SB)
 TEXT CastFloat32ToUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11448,13 +12535,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1920(SB)/8, $CastFloat32ToFloat64<>(SB)
+DATA ·entries+1936(SB)/8, $CastFloat32ToFloat64<>(SB)
 TEXT CastFloat32ToFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11464,13 +12555,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1928(SB)/8, $CastFloat32ToFloat16<>(SB)
+DATA ·entries+1944(SB)/8, $CastFloat32ToFloat16<>(SB)
 TEXT CastFloat32ToFloat16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11482,13 +12577,17 @@ again:
 	VINSERTF128 $1, X0, Y1, Y0
 	VMOVUPS Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1936(SB)/8, $CastFloat32ToBFloat16<>(SB)
+DATA ·entries+1952(SB)/8, $CastFloat32ToBFloat16<>(SB)
 TEXT CastFloat32ToBFloat16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11515,13 +12614,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1944(SB)/8, $AddFloat32<>(SB)
+DATA ·entries+1960(SB)/8, $AddFloat32<>(SB)
 TEXT AddFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11536,13 +12639,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTD 0(DX)(AX*4), Y0
+	VPBROADCASTD 0(SI)(AX*4), Y1
+	VADDPS Y0, Y1, Y0
+	VPEXTRD $0, X0, 0(DI)(AX*4)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1952(SB)/8, $SubFloat32<>(SB)
+DATA ·entries+1968(SB)/8, $SubFloat32<>(SB)
 TEXT SubFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11557,13 +12673,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1960(SB)/8, $MulFloat32<>(SB)
+DATA ·entries+1976(SB)/8, $MulFloat32<>(SB)
 TEXT MulFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11578,13 +12698,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTD 0(DX)(AX*4), Y0
+	VPBROADCASTD 0(SI)(AX*4), Y1
+	VMULPS Y0, Y1, Y0
+	VPEXTRD $0, X0, 0(DI)(AX*4)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1968(SB)/8, $NegFloat32<>(SB)
+DATA ·entries+1984(SB)/8, $NegFloat32<>(SB)
 TEXT NegFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11596,13 +12729,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1976(SB)/8, $AbsFloat32<>(SB)
+DATA ·entries+1992(SB)/8, $AbsFloat32<>(SB)
 TEXT AbsFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11614,13 +12751,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+1984(SB)/8, $MinimumFloat32<>(SB)
+DATA ·entries+2000(SB)/8, $MinimumFloat32<>(SB)
 TEXT MinimumFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11639,13 +12780,28 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTD 0(SI)(AX*4), Y0
+	VPBROADCASTD 0(DX)(AX*4), Y1
+	VMINPS Y0, Y1, Y2
+	VMINPS Y1, Y0, Y0
+	VPOR Y2, Y0, Y0
+	VPEXTRD $0, X0, 0(DI)(AX*4)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+1992(SB)/8, $MaximumFloat32<>(SB)
+DATA ·entries+2008(SB)/8, $MaximumFloat32<>(SB)
 TEXT MaximumFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11670,13 +12826,31 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTD 0(DX)(AX*4), Y0
+	VPBROADCASTD 0(SI)(AX*4), Y1
+	VCMPPS $3, Y0, Y1, Y2
+	VPSRLD $1, Y2, Y2
+	VMAXPS Y1, Y0, Y3
+	VMAXPS Y0, Y1, Y0
+	VPAND Y3, Y0, Y0
+	VPOR Y2, Y0, Y0
+	VPEXTRD $0, X0, 0(DI)(AX*4)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+2000(SB)/8, $LessFloat32<>(SB)
+DATA ·entries+2016(SB)/8, $LessFloat32<>(SB)
 TEXT LessFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11708,13 +12882,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2008(SB)/8, $LessEqualFloat32<>(SB)
+DATA ·entries+2024(SB)/8, $LessEqualFloat32<>(SB)
 TEXT LessEqualFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11746,13 +12924,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2016(SB)/8, $GreaterFloat32<>(SB)
+DATA ·entries+2032(SB)/8, $GreaterFloat32<>(SB)
 TEXT GreaterFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11784,13 +12966,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2024(SB)/8, $GreaterEqualFloat32<>(SB)
+DATA ·entries+2040(SB)/8, $GreaterEqualFloat32<>(SB)
 TEXT GreaterEqualFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -11822,11 +13008,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2032(SB)/8, $AddAlongFloat32<>(SB)
+DATA ·entries+2048(SB)/8, $AddAlongFloat32<>(SB)
 TEXT AddAlongFloat32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -11908,7 +13095,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+2040(SB)/8, $AddAbreastFloat32<>(SB)
+DATA ·entries+2056(SB)/8, $AddAbreastFloat32<>(SB)
 TEXT AddAbreastFloat32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -12014,7 +13201,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+2048(SB)/8, $AddAcrossFloat32<>(SB)
+DATA ·entries+2064(SB)/8, $AddAcrossFloat32<>(SB)
 TEXT AddAcrossFloat32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -12053,7 +13240,7 @@ part:
 done:
 	RET
 
-DATA ·entries+2056(SB)/8, $MinimumAlongFloat32<>(SB)
+DATA ·entries+2072(SB)/8, $MinimumAlongFloat32<>(SB)
 TEXT MinimumAlongFloat32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -12177,7 +13364,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+2064(SB)/8, $MinimumAbreastFloat32<>(SB)
+DATA ·entries+2080(SB)/8, $MinimumAbreastFloat32<>(SB)
 TEXT MinimumAbreastFloat32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -12331,7 +13518,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+2072(SB)/8, $MinimumAcrossFloat32<>(SB)
+DATA ·entries+2088(SB)/8, $MinimumAcrossFloat32<>(SB)
 TEXT MinimumAcrossFloat32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -12374,7 +13561,7 @@ part:
 done:
 	RET
 
-DATA ·entries+2080(SB)/8, $MaximumAlongFloat32<>(SB)
+DATA ·entries+2096(SB)/8, $MaximumAlongFloat32<>(SB)
 TEXT MaximumAlongFloat32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -12561,7 +13748,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+2088(SB)/8, $MaximumAbreastFloat32<>(SB)
+DATA ·entries+2104(SB)/8, $MaximumAbreastFloat32<>(SB)
 TEXT MaximumAbreastFloat32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -12787,7 +13974,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+2096(SB)/8, $MaximumAcrossFloat32<>(SB)
+DATA ·entries+2112(SB)/8, $MaximumAcrossFloat32<>(SB)
 TEXT MaximumAcrossFloat32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -12836,9 +14023,12 @@ part:
 done:
 	RET
 
-DATA ·entries+2104(SB)/8, $BeatsMinimumFloat32<>(SB)
+DATA ·entries+2120(SB)/8, $BeatsMinimumFloat32<>(SB)
 TEXT BeatsMinimumFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -12882,13 +14072,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2112(SB)/8, $BeatsMaximumFloat32<>(SB)
+DATA ·entries+2128(SB)/8, $BeatsMaximumFloat32<>(SB)
 TEXT BeatsMaximumFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -12932,11 +14126,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2120(SB)/8, $FindFloat32<>(SB)
+DATA ·entries+2136(SB)/8, $FindFloat32<>(SB)
 TEXT FindFloat32<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -12973,9 +14168,12 @@ found:
 	JNZ row
 	RET
 
-DATA ·entries+2128(SB)/8, $DivFloat32<>(SB)
+DATA ·entries+2144(SB)/8, $DivFloat32<>(SB)
 TEXT DivFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -12990,13 +14188,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2136(SB)/8, $SqrtFloat32<>(SB)
+DATA ·entries+2152(SB)/8, $SqrtFloat32<>(SB)
 TEXT SqrtFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13008,13 +14210,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2144(SB)/8, $CopysignFloat32<>(SB)
+DATA ·entries+2160(SB)/8, $CopysignFloat32<>(SB)
 TEXT CopysignFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13033,13 +14239,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2152(SB)/8, $FloorFloat32<>(SB)
+DATA ·entries+2168(SB)/8, $FloorFloat32<>(SB)
 TEXT FloorFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13051,13 +14261,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2160(SB)/8, $CeilFloat32<>(SB)
+DATA ·entries+2176(SB)/8, $CeilFloat32<>(SB)
 TEXT CeilFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13069,13 +14283,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2168(SB)/8, $TruncFloat32<>(SB)
+DATA ·entries+2184(SB)/8, $TruncFloat32<>(SB)
 TEXT TruncFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13087,13 +14305,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2176(SB)/8, $RoundToEvenFloat32<>(SB)
+DATA ·entries+2192(SB)/8, $RoundToEvenFloat32<>(SB)
 TEXT RoundToEvenFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13105,13 +14327,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2184(SB)/8, $RoundFloat32<>(SB)
+DATA ·entries+2200(SB)/8, $RoundFloat32<>(SB)
 TEXT RoundFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13129,13 +14355,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2192(SB)/8, $IsNaNFloat32<>(SB)
+DATA ·entries+2208(SB)/8, $IsNaNFloat32<>(SB)
 TEXT IsNaNFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13161,13 +14391,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2200(SB)/8, $IsInfFloat32<>(SB)
+DATA ·entries+2216(SB)/8, $IsInfFloat32<>(SB)
 TEXT IsInfFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13197,13 +14431,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2208(SB)/8, $SignbitFloat32<>(SB)
+DATA ·entries+2224(SB)/8, $SignbitFloat32<>(SB)
 TEXT SignbitFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13233,13 +14471,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2216(SB)/8, $ExpFloat32<>(SB)
+DATA ·entries+2232(SB)/8, $ExpFloat32<>(SB)
 TEXT ExpFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13299,13 +14541,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2224(SB)/8, $Exp2Float32<>(SB)
+DATA ·entries+2240(SB)/8, $Exp2Float32<>(SB)
 TEXT Exp2Float32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13357,13 +14603,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2232(SB)/8, $Expm1Float32<>(SB)
+DATA ·entries+2248(SB)/8, $Expm1Float32<>(SB)
 TEXT Expm1Float32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13425,13 +14675,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2240(SB)/8, $LogFloat32<>(SB)
+DATA ·entries+2256(SB)/8, $LogFloat32<>(SB)
 TEXT LogFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13513,13 +14767,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2248(SB)/8, $Log2Float32<>(SB)
+DATA ·entries+2264(SB)/8, $Log2Float32<>(SB)
 TEXT Log2Float32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13609,13 +14867,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2256(SB)/8, $Log10Float32<>(SB)
+DATA ·entries+2272(SB)/8, $Log10Float32<>(SB)
 TEXT Log10Float32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13705,13 +14967,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2264(SB)/8, $Log1pFloat32<>(SB)
+DATA ·entries+2280(SB)/8, $Log1pFloat32<>(SB)
 TEXT Log1pFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13763,13 +15029,17 @@ again:
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2272(SB)/8, $PowFloat32<>(SB)
+DATA ·entries+2288(SB)/8, $PowFloat32<>(SB)
 TEXT PowFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13889,13 +15159,17 @@ again:
 	VPOR Y0, Y2, Y0
 	VMOVUPS Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2280(SB)/8, $TanhFloat32<>(SB)
+DATA ·entries+2296(SB)/8, $TanhFloat32<>(SB)
 TEXT TanhFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -13981,13 +15255,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2288(SB)/8, $ErfFloat32<>(SB)
+DATA ·entries+2304(SB)/8, $ErfFloat32<>(SB)
 TEXT ErfFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -14069,13 +15347,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2296(SB)/8, $SinFloat32<>(SB)
+DATA ·entries+2312(SB)/8, $SinFloat32<>(SB)
 TEXT SinFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -14163,13 +15445,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2304(SB)/8, $CosFloat32<>(SB)
+DATA ·entries+2320(SB)/8, $CosFloat32<>(SB)
 TEXT CosFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 4096(SI)(AX*4)
@@ -14255,13 +15541,347 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2312(SB)/8, $EqualFloat64<>(SB)
+DATA ·entries+2328(SB)/8, $Product1ByFloat32<>(SB)
+TEXT Product1ByFloat32<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y2
+	VMOVUPS 32(DX), Y3
+	VPBROADCASTD (SI), Y4
+	VFMADD231PS Y2, Y4, Y0
+	VFMADD231PS Y3, Y4, Y1
+	ADDQ $4, SI
+	ADDQ $4, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPS 0(DI), Y0, Y5
+	VMOVUPS Y5, 0(DI)
+	VADDPS 32(DI), Y1, Y5
+	VMOVUPS Y5, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2336(SB)/8, $Product2ByFloat32<>(SB)
+TEXT Product2ByFloat32<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	VMOVUPS x0000000000000000<>(SB), Y4 // 0
+	VMOVUPS x0000000000000000<>(SB), Y5 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y4
+	VMOVUPS 32(DX), Y5
+	VPBROADCASTD (SI), Y6
+	VFMADD231PS Y4, Y6, Y0
+	VFMADD231PS Y5, Y6, Y1
+	VPBROADCASTD (SI)(R8*1), Y6
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y5, Y6, Y3
+	ADDQ $4, SI
+	ADDQ $4, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPS 0(DI), Y0, Y7
+	VMOVUPS Y7, 0(DI)
+	VADDPS 32(DI), Y1, Y7
+	VMOVUPS Y7, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y2, Y7
+	VMOVUPS Y7, 0(DI)
+	VADDPS 32(DI), Y3, Y7
+	VMOVUPS Y7, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2344(SB)/8, $Product3ByFloat32<>(SB)
+TEXT Product3ByFloat32<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	VMOVUPS x0000000000000000<>(SB), Y4 // 0
+	VMOVUPS x0000000000000000<>(SB), Y5 // 0
+	VMOVUPS x0000000000000000<>(SB), Y6 // 0
+	VMOVUPS x0000000000000000<>(SB), Y7 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y6
+	VMOVUPS 32(DX), Y7
+	VPBROADCASTD (SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VPBROADCASTD (SI)(R8*1), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VPBROADCASTD (SI)(R8*2), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	ADDQ $4, SI
+	ADDQ $4, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPS 0(DI), Y0, Y9
+	VMOVUPS Y9, 0(DI)
+	VADDPS 32(DI), Y1, Y9
+	VMOVUPS Y9, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y2, Y9
+	VMOVUPS Y9, 0(DI)
+	VADDPS 32(DI), Y3, Y9
+	VMOVUPS Y9, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y4, Y9
+	VMOVUPS Y9, 0(DI)
+	VADDPS 32(DI), Y5, Y9
+	VMOVUPS Y9, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2352(SB)/8, $Product4ByFloat32<>(SB)
+TEXT Product4ByFloat32<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	VMOVUPS x0000000000000000<>(SB), Y4 // 0
+	VMOVUPS x0000000000000000<>(SB), Y5 // 0
+	VMOVUPS x0000000000000000<>(SB), Y6 // 0
+	VMOVUPS x0000000000000000<>(SB), Y7 // 0
+	VMOVUPS x0000000000000000<>(SB), Y8 // 0
+	VMOVUPS x0000000000000000<>(SB), Y9 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y8
+	VMOVUPS 32(DX), Y9
+	VPBROADCASTD (SI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VPBROADCASTD (SI)(R8*1), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VPBROADCASTD (SI)(R8*2), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VPBROADCASTD (R12), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	ADDQ $4, SI
+	ADDQ $4, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPS 0(DI), Y0, Y11
+	VMOVUPS Y11, 0(DI)
+	VADDPS 32(DI), Y1, Y11
+	VMOVUPS Y11, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y2, Y11
+	VMOVUPS Y11, 0(DI)
+	VADDPS 32(DI), Y3, Y11
+	VMOVUPS Y11, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y4, Y11
+	VMOVUPS Y11, 0(DI)
+	VADDPS 32(DI), Y5, Y11
+	VMOVUPS Y11, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y6, Y11
+	VMOVUPS Y11, 0(DI)
+	VADDPS 32(DI), Y7, Y11
+	VMOVUPS Y11, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2360(SB)/8, $Product5ByFloat32<>(SB)
+TEXT Product5ByFloat32<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	VMOVUPS x0000000000000000<>(SB), Y4 // 0
+	VMOVUPS x0000000000000000<>(SB), Y5 // 0
+	VMOVUPS x0000000000000000<>(SB), Y6 // 0
+	VMOVUPS x0000000000000000<>(SB), Y7 // 0
+	VMOVUPS x0000000000000000<>(SB), Y8 // 0
+	VMOVUPS x0000000000000000<>(SB), Y9 // 0
+	VMOVUPS x0000000000000000<>(SB), Y10 // 0
+	VMOVUPS x0000000000000000<>(SB), Y11 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y10
+	VMOVUPS 32(DX), Y11
+	VPBROADCASTD (SI), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	VPBROADCASTD (SI)(R8*1), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VPBROADCASTD (SI)(R8*2), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VPBROADCASTD (R12), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VPBROADCASTD (R12)(R8*1), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	ADDQ $4, SI
+	ADDQ $4, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPS 0(DI), Y0, Y13
+	VMOVUPS Y13, 0(DI)
+	VADDPS 32(DI), Y1, Y13
+	VMOVUPS Y13, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y2, Y13
+	VMOVUPS Y13, 0(DI)
+	VADDPS 32(DI), Y3, Y13
+	VMOVUPS Y13, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y4, Y13
+	VMOVUPS Y13, 0(DI)
+	VADDPS 32(DI), Y5, Y13
+	VMOVUPS Y13, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y6, Y13
+	VMOVUPS Y13, 0(DI)
+	VADDPS 32(DI), Y7, Y13
+	VMOVUPS Y13, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y8, Y13
+	VMOVUPS Y13, 0(DI)
+	VADDPS 32(DI), Y9, Y13
+	VMOVUPS Y13, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2368(SB)/8, $Product6ByFloat32<>(SB)
+TEXT Product6ByFloat32<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	VMOVUPS x0000000000000000<>(SB), Y4 // 0
+	VMOVUPS x0000000000000000<>(SB), Y5 // 0
+	VMOVUPS x0000000000000000<>(SB), Y6 // 0
+	VMOVUPS x0000000000000000<>(SB), Y7 // 0
+	VMOVUPS x0000000000000000<>(SB), Y8 // 0
+	VMOVUPS x0000000000000000<>(SB), Y9 // 0
+	VMOVUPS x0000000000000000<>(SB), Y10 // 0
+	VMOVUPS x0000000000000000<>(SB), Y11 // 0
+	VMOVUPS x0000000000000000<>(SB), Y12 // 0
+	VMOVUPS x0000000000000000<>(SB), Y13 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y12
+	VMOVUPS 32(DX), Y13
+	VPBROADCASTD (SI), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VPBROADCASTD (SI)(R8*1), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VPBROADCASTD (SI)(R8*2), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VPBROADCASTD (R12), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VPBROADCASTD (R12)(R8*1), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VPBROADCASTD (R12)(R8*2), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	ADDQ $4, SI
+	ADDQ $4, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPS 0(DI), Y0, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPS 32(DI), Y1, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y2, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPS 32(DI), Y3, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y4, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPS 32(DI), Y5, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y6, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPS 32(DI), Y7, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y8, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPS 32(DI), Y9, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	VADDPS 0(DI), Y10, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPS 32(DI), Y11, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2376(SB)/8, $EqualFloat64<>(SB)
 TEXT EqualFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14321,13 +15941,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2320(SB)/8, $NotEqualFloat64<>(SB)
+DATA ·entries+2384(SB)/8, $NotEqualFloat64<>(SB)
 TEXT NotEqualFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14395,13 +16019,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2328(SB)/8, $CastFloat64ToBool<>(SB)
+DATA ·entries+2392(SB)/8, $CastFloat64ToBool<>(SB)
 TEXT CastFloat64ToBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14457,13 +16085,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2336(SB)/8, $CastFloat64ToInt8<>(SB)
+DATA ·entries+2400(SB)/8, $CastFloat64ToInt8<>(SB)
 TEXT CastFloat64ToInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14575,13 +16207,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2344(SB)/8, $CastFloat64ToInt16<>(SB)
+DATA ·entries+2408(SB)/8, $CastFloat64ToInt16<>(SB)
 TEXT CastFloat64ToInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14639,13 +16275,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2352(SB)/8, $CastFloat64ToInt32<>(SB)
+DATA ·entries+2416(SB)/8, $CastFloat64ToInt32<>(SB)
 TEXT CastFloat64ToInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14674,13 +16314,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2360(SB)/8, $CastFloat64ToInt64<>(SB)
+DATA ·entries+2424(SB)/8, $CastFloat64ToInt64<>(SB)
 TEXT CastFloat64ToInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14718,13 +16362,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2368(SB)/8, $CastFloat64ToUint8<>(SB)
+DATA ·entries+2432(SB)/8, $CastFloat64ToUint8<>(SB)
 TEXT CastFloat64ToUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14836,13 +16484,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2376(SB)/8, $CastFloat64ToUint16<>(SB)
+DATA ·entries+2440(SB)/8, $CastFloat64ToUint16<>(SB)
 TEXT CastFloat64ToUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14900,13 +16552,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2384(SB)/8, $CastFloat64ToUint32<>(SB)
+DATA ·entries+2448(SB)/8, $CastFloat64ToUint32<>(SB)
 TEXT CastFloat64ToUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14935,13 +16591,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2392(SB)/8, $CastFloat64ToUint64<>(SB)
+DATA ·entries+2456(SB)/8, $CastFloat64ToUint64<>(SB)
 TEXT CastFloat64ToUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14979,13 +16639,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2400(SB)/8, $CastFloat64ToFloat32<>(SB)
+DATA ·entries+2464(SB)/8, $CastFloat64ToFloat32<>(SB)
 TEXT CastFloat64ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -14997,13 +16661,17 @@ again:
 	VINSERTF128 $1, X0, Y1, Y0
 	VMOVUPS Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2408(SB)/8, $CastFloat64ToFloat16<>(SB)
+DATA ·entries+2472(SB)/8, $CastFloat64ToFloat16<>(SB)
 TEXT CastFloat64ToFloat16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15044,13 +16712,17 @@ again:
 	VINSERTF128 $1, X0, Y1, Y0
 	VMOVUPS Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2416(SB)/8, $CastFloat64ToBFloat16<>(SB)
+DATA ·entries+2480(SB)/8, $CastFloat64ToBFloat16<>(SB)
 TEXT CastFloat64ToBFloat16<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15106,13 +16778,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2424(SB)/8, $AddFloat64<>(SB)
+DATA ·entries+2488(SB)/8, $AddFloat64<>(SB)
 TEXT AddFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15127,13 +16803,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTQ 0(DX)(AX*8), Y0
+	VPBROADCASTQ 0(SI)(AX*8), Y1
+	VADDPD Y0, Y1, Y0
+	VPEXTRQ $0, X0, 0(DI)(AX*8)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+2432(SB)/8, $SubFloat64<>(SB)
+DATA ·entries+2496(SB)/8, $SubFloat64<>(SB)
 TEXT SubFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15148,13 +16837,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2440(SB)/8, $MulFloat64<>(SB)
+DATA ·entries+2504(SB)/8, $MulFloat64<>(SB)
 TEXT MulFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15169,13 +16862,26 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTQ 0(DX)(AX*8), Y0
+	VPBROADCASTQ 0(SI)(AX*8), Y1
+	VMULPD Y0, Y1, Y0
+	VPEXTRQ $0, X0, 0(DI)(AX*8)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+2448(SB)/8, $NegFloat64<>(SB)
+DATA ·entries+2512(SB)/8, $NegFloat64<>(SB)
 TEXT NegFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15187,13 +16893,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2456(SB)/8, $AbsFloat64<>(SB)
+DATA ·entries+2520(SB)/8, $AbsFloat64<>(SB)
 TEXT AbsFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15205,13 +16915,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2464(SB)/8, $MinimumFloat64<>(SB)
+DATA ·entries+2528(SB)/8, $MinimumFloat64<>(SB)
 TEXT MinimumFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15230,13 +16944,28 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTQ 0(SI)(AX*8), Y0
+	VPBROADCASTQ 0(DX)(AX*8), Y1
+	VMINPD Y0, Y1, Y2
+	VMINPD Y1, Y0, Y0
+	VPOR Y2, Y0, Y0
+	VPEXTRQ $0, X0, 0(DI)(AX*8)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+2472(SB)/8, $MaximumFloat64<>(SB)
+DATA ·entries+2536(SB)/8, $MaximumFloat64<>(SB)
 TEXT MaximumFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15261,13 +16990,31 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
+	CMPQ AX, CX
+	JGE end
+	VPBROADCASTQ 0(DX)(AX*8), Y0
+	VPBROADCASTQ 0(SI)(AX*8), Y1
+	VCMPPD $3, Y0, Y1, Y2
+	VPSRLQ $1, Y2, Y2
+	VMAXPD Y1, Y0, Y3
+	VMAXPD Y0, Y1, Y0
+	VPAND Y3, Y0, Y0
+	VPOR Y2, Y0, Y0
+	VPEXTRQ $0, X0, 0(DI)(AX*8)
+	INCQ AX
+	JMP done
+end:
 	RET
 
-DATA ·entries+2480(SB)/8, $LessFloat64<>(SB)
+DATA ·entries+2544(SB)/8, $LessFloat64<>(SB)
 TEXT LessFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15327,13 +17074,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2488(SB)/8, $LessEqualFloat64<>(SB)
+DATA ·entries+2552(SB)/8, $LessEqualFloat64<>(SB)
 TEXT LessEqualFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15393,13 +17144,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2496(SB)/8, $GreaterFloat64<>(SB)
+DATA ·entries+2560(SB)/8, $GreaterFloat64<>(SB)
 TEXT GreaterFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15459,13 +17214,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2504(SB)/8, $GreaterEqualFloat64<>(SB)
+DATA ·entries+2568(SB)/8, $GreaterEqualFloat64<>(SB)
 TEXT GreaterEqualFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -15525,11 +17284,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2512(SB)/8, $AddAlongFloat64<>(SB)
+DATA ·entries+2576(SB)/8, $AddAlongFloat64<>(SB)
 TEXT AddAlongFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -15609,7 +17369,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+2520(SB)/8, $AddAbreastFloat64<>(SB)
+DATA ·entries+2584(SB)/8, $AddAbreastFloat64<>(SB)
 TEXT AddAbreastFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -15677,7 +17437,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+2528(SB)/8, $AddAcrossFloat64<>(SB)
+DATA ·entries+2592(SB)/8, $AddAcrossFloat64<>(SB)
 TEXT AddAcrossFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -15716,7 +17476,7 @@ part:
 done:
 	RET
 
-DATA ·entries+2536(SB)/8, $MinimumAlongFloat64<>(SB)
+DATA ·entries+2600(SB)/8, $MinimumAlongFloat64<>(SB)
 TEXT MinimumAlongFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -15836,7 +17596,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+2544(SB)/8, $MinimumAbreastFloat64<>(SB)
+DATA ·entries+2608(SB)/8, $MinimumAbreastFloat64<>(SB)
 TEXT MinimumAbreastFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -15928,7 +17688,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+2552(SB)/8, $MinimumAcrossFloat64<>(SB)
+DATA ·entries+2616(SB)/8, $MinimumAcrossFloat64<>(SB)
 TEXT MinimumAcrossFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -15971,7 +17731,7 @@ part:
 done:
 	RET
 
-DATA ·entries+2560(SB)/8, $MaximumAlongFloat64<>(SB)
+DATA ·entries+2624(SB)/8, $MaximumAlongFloat64<>(SB)
 TEXT MaximumAlongFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -16151,7 +17911,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+2568(SB)/8, $MaximumAbreastFloat64<>(SB)
+DATA ·entries+2632(SB)/8, $MaximumAbreastFloat64<>(SB)
 TEXT MaximumAbreastFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -16279,7 +18039,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+2576(SB)/8, $MaximumAcrossFloat64<>(SB)
+DATA ·entries+2640(SB)/8, $MaximumAcrossFloat64<>(SB)
 TEXT MaximumAcrossFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -16328,9 +18088,12 @@ part:
 done:
 	RET
 
-DATA ·entries+2584(SB)/8, $BeatsMinimumFloat64<>(SB)
+DATA ·entries+2648(SB)/8, $BeatsMinimumFloat64<>(SB)
 TEXT BeatsMinimumFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16414,13 +18177,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2592(SB)/8, $BeatsMaximumFloat64<>(SB)
+DATA ·entries+2656(SB)/8, $BeatsMaximumFloat64<>(SB)
 TEXT BeatsMaximumFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16504,11 +18271,12 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2600(SB)/8, $FindFloat64<>(SB)
+DATA ·entries+2664(SB)/8, $FindFloat64<>(SB)
 TEXT FindFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -16545,9 +18313,12 @@ found:
 	JNZ row
 	RET
 
-DATA ·entries+2608(SB)/8, $DivFloat64<>(SB)
+DATA ·entries+2672(SB)/8, $DivFloat64<>(SB)
 TEXT DivFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16562,13 +18333,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2616(SB)/8, $SqrtFloat64<>(SB)
+DATA ·entries+2680(SB)/8, $SqrtFloat64<>(SB)
 TEXT SqrtFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16580,13 +18355,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2624(SB)/8, $CopysignFloat64<>(SB)
+DATA ·entries+2688(SB)/8, $CopysignFloat64<>(SB)
 TEXT CopysignFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16605,13 +18384,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2632(SB)/8, $FloorFloat64<>(SB)
+DATA ·entries+2696(SB)/8, $FloorFloat64<>(SB)
 TEXT FloorFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16623,13 +18406,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2640(SB)/8, $CeilFloat64<>(SB)
+DATA ·entries+2704(SB)/8, $CeilFloat64<>(SB)
 TEXT CeilFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16641,13 +18428,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2648(SB)/8, $TruncFloat64<>(SB)
+DATA ·entries+2712(SB)/8, $TruncFloat64<>(SB)
 TEXT TruncFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16659,13 +18450,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2656(SB)/8, $RoundToEvenFloat64<>(SB)
+DATA ·entries+2720(SB)/8, $RoundToEvenFloat64<>(SB)
 TEXT RoundToEvenFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16677,13 +18472,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2664(SB)/8, $RoundFloat64<>(SB)
+DATA ·entries+2728(SB)/8, $RoundFloat64<>(SB)
 TEXT RoundFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16701,13 +18500,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2672(SB)/8, $IsNaNFloat64<>(SB)
+DATA ·entries+2736(SB)/8, $IsNaNFloat64<>(SB)
 TEXT IsNaNFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16755,13 +18558,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2680(SB)/8, $IsInfFloat64<>(SB)
+DATA ·entries+2744(SB)/8, $IsInfFloat64<>(SB)
 TEXT IsInfFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16817,13 +18624,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2688(SB)/8, $SignbitFloat64<>(SB)
+DATA ·entries+2752(SB)/8, $SignbitFloat64<>(SB)
 TEXT SignbitFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16879,13 +18690,17 @@ again:
 	VPERMQ $216, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2696(SB)/8, $ExpFloat64<>(SB)
+DATA ·entries+2760(SB)/8, $ExpFloat64<>(SB)
 TEXT ExpFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -16955,13 +18770,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2704(SB)/8, $Exp2Float64<>(SB)
+DATA ·entries+2768(SB)/8, $Exp2Float64<>(SB)
 TEXT Exp2Float64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -17023,13 +18842,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2712(SB)/8, $Expm1Float64<>(SB)
+DATA ·entries+2776(SB)/8, $Expm1Float64<>(SB)
 TEXT Expm1Float64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -17101,13 +18924,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2720(SB)/8, $LogFloat64<>(SB)
+DATA ·entries+2784(SB)/8, $LogFloat64<>(SB)
 TEXT LogFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -17197,13 +19024,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2728(SB)/8, $Log2Float64<>(SB)
+DATA ·entries+2792(SB)/8, $Log2Float64<>(SB)
 TEXT Log2Float64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -17301,13 +19132,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2736(SB)/8, $Log10Float64<>(SB)
+DATA ·entries+2800(SB)/8, $Log10Float64<>(SB)
 TEXT Log10Float64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -17405,13 +19240,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2744(SB)/8, $Log1pFloat64<>(SB)
+DATA ·entries+2808(SB)/8, $Log1pFloat64<>(SB)
 TEXT Log1pFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -17467,13 +19306,17 @@ again:
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPS Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2752(SB)/8, $PowFloat64<>(SB)
+DATA ·entries+2816(SB)/8, $PowFloat64<>(SB)
 TEXT PowFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -17603,13 +19446,17 @@ again:
 	VPOR Y0, Y2, Y0
 	VMOVUPS Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2760(SB)/8, $TanhFloat64<>(SB)
+DATA ·entries+2824(SB)/8, $TanhFloat64<>(SB)
 TEXT TanhFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -17721,13 +19568,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2768(SB)/8, $ErfFloat64<>(SB)
+DATA ·entries+2832(SB)/8, $ErfFloat64<>(SB)
 TEXT ErfFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -17851,13 +19702,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2776(SB)/8, $SinFloat64<>(SB)
+DATA ·entries+2840(SB)/8, $SinFloat64<>(SB)
 TEXT SinFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -17910,13 +19765,17 @@ again:
 	VPOR Y1, Y0, Y0
 	VMOVUPS Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2784(SB)/8, $CosFloat64<>(SB)
+DATA ·entries+2848(SB)/8, $CosFloat64<>(SB)
 TEXT CosFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -18014,13 +19873,347 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2792(SB)/8, $CastFloat16ToFloat32<>(SB)
+DATA ·entries+2856(SB)/8, $Product1ByFloat64<>(SB)
+TEXT Product1ByFloat64<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y2
+	VMOVUPS 32(DX), Y3
+	VPBROADCASTQ (SI), Y4
+	VFMADD231PD Y2, Y4, Y0
+	VFMADD231PD Y3, Y4, Y1
+	ADDQ $8, SI
+	ADDQ $8, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPD 0(DI), Y0, Y5
+	VMOVUPS Y5, 0(DI)
+	VADDPD 32(DI), Y1, Y5
+	VMOVUPS Y5, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2864(SB)/8, $Product2ByFloat64<>(SB)
+TEXT Product2ByFloat64<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	VMOVUPS x0000000000000000<>(SB), Y4 // 0
+	VMOVUPS x0000000000000000<>(SB), Y5 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y4
+	VMOVUPS 32(DX), Y5
+	VPBROADCASTQ (SI), Y6
+	VFMADD231PD Y4, Y6, Y0
+	VFMADD231PD Y5, Y6, Y1
+	VPBROADCASTQ (SI)(R8*1), Y6
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y5, Y6, Y3
+	ADDQ $8, SI
+	ADDQ $8, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPD 0(DI), Y0, Y7
+	VMOVUPS Y7, 0(DI)
+	VADDPD 32(DI), Y1, Y7
+	VMOVUPS Y7, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y2, Y7
+	VMOVUPS Y7, 0(DI)
+	VADDPD 32(DI), Y3, Y7
+	VMOVUPS Y7, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2872(SB)/8, $Product3ByFloat64<>(SB)
+TEXT Product3ByFloat64<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	VMOVUPS x0000000000000000<>(SB), Y4 // 0
+	VMOVUPS x0000000000000000<>(SB), Y5 // 0
+	VMOVUPS x0000000000000000<>(SB), Y6 // 0
+	VMOVUPS x0000000000000000<>(SB), Y7 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y6
+	VMOVUPS 32(DX), Y7
+	VPBROADCASTQ (SI), Y8
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
+	VPBROADCASTQ (SI)(R8*1), Y8
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
+	VPBROADCASTQ (SI)(R8*2), Y8
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	ADDQ $8, SI
+	ADDQ $8, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPD 0(DI), Y0, Y9
+	VMOVUPS Y9, 0(DI)
+	VADDPD 32(DI), Y1, Y9
+	VMOVUPS Y9, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y2, Y9
+	VMOVUPS Y9, 0(DI)
+	VADDPD 32(DI), Y3, Y9
+	VMOVUPS Y9, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y4, Y9
+	VMOVUPS Y9, 0(DI)
+	VADDPD 32(DI), Y5, Y9
+	VMOVUPS Y9, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2880(SB)/8, $Product4ByFloat64<>(SB)
+TEXT Product4ByFloat64<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	VMOVUPS x0000000000000000<>(SB), Y4 // 0
+	VMOVUPS x0000000000000000<>(SB), Y5 // 0
+	VMOVUPS x0000000000000000<>(SB), Y6 // 0
+	VMOVUPS x0000000000000000<>(SB), Y7 // 0
+	VMOVUPS x0000000000000000<>(SB), Y8 // 0
+	VMOVUPS x0000000000000000<>(SB), Y9 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y8
+	VMOVUPS 32(DX), Y9
+	VPBROADCASTQ (SI), Y10
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y10, Y1
+	VPBROADCASTQ (SI)(R8*1), Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y3
+	VPBROADCASTQ (SI)(R8*2), Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
+	VPBROADCASTQ (R12), Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y7
+	ADDQ $8, SI
+	ADDQ $8, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPD 0(DI), Y0, Y11
+	VMOVUPS Y11, 0(DI)
+	VADDPD 32(DI), Y1, Y11
+	VMOVUPS Y11, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y2, Y11
+	VMOVUPS Y11, 0(DI)
+	VADDPD 32(DI), Y3, Y11
+	VMOVUPS Y11, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y4, Y11
+	VMOVUPS Y11, 0(DI)
+	VADDPD 32(DI), Y5, Y11
+	VMOVUPS Y11, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y6, Y11
+	VMOVUPS Y11, 0(DI)
+	VADDPD 32(DI), Y7, Y11
+	VMOVUPS Y11, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2888(SB)/8, $Product5ByFloat64<>(SB)
+TEXT Product5ByFloat64<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	VMOVUPS x0000000000000000<>(SB), Y4 // 0
+	VMOVUPS x0000000000000000<>(SB), Y5 // 0
+	VMOVUPS x0000000000000000<>(SB), Y6 // 0
+	VMOVUPS x0000000000000000<>(SB), Y7 // 0
+	VMOVUPS x0000000000000000<>(SB), Y8 // 0
+	VMOVUPS x0000000000000000<>(SB), Y9 // 0
+	VMOVUPS x0000000000000000<>(SB), Y10 // 0
+	VMOVUPS x0000000000000000<>(SB), Y11 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y10
+	VMOVUPS 32(DX), Y11
+	VPBROADCASTQ (SI), Y12
+	VFMADD231PD Y10, Y12, Y0
+	VFMADD231PD Y11, Y12, Y1
+	VPBROADCASTQ (SI)(R8*1), Y12
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	VPBROADCASTQ (SI)(R8*2), Y12
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
+	VPBROADCASTQ (R12), Y12
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	VPBROADCASTQ (R12)(R8*1), Y12
+	VFMADD231PD Y10, Y12, Y8
+	VFMADD231PD Y11, Y12, Y9
+	ADDQ $8, SI
+	ADDQ $8, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPD 0(DI), Y0, Y13
+	VMOVUPS Y13, 0(DI)
+	VADDPD 32(DI), Y1, Y13
+	VMOVUPS Y13, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y2, Y13
+	VMOVUPS Y13, 0(DI)
+	VADDPD 32(DI), Y3, Y13
+	VMOVUPS Y13, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y4, Y13
+	VMOVUPS Y13, 0(DI)
+	VADDPD 32(DI), Y5, Y13
+	VMOVUPS Y13, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y6, Y13
+	VMOVUPS Y13, 0(DI)
+	VADDPD 32(DI), Y7, Y13
+	VMOVUPS Y13, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y8, Y13
+	VMOVUPS Y13, 0(DI)
+	VADDPD 32(DI), Y9, Y13
+	VMOVUPS Y13, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2896(SB)/8, $Product6ByFloat64<>(SB)
+TEXT Product6ByFloat64<>(SB), NOSPLIT, $0
+	MOVQ (BX), R8
+	MOVQ 8(BX), R10
+	MOVQ 16(BX), R11
+	LEAQ (SI)(R8*2), R12
+	ADDQ R8, R12
+	VMOVUPS x0000000000000000<>(SB), Y0 // 0
+	VMOVUPS x0000000000000000<>(SB), Y1 // 0
+	VMOVUPS x0000000000000000<>(SB), Y2 // 0
+	VMOVUPS x0000000000000000<>(SB), Y3 // 0
+	VMOVUPS x0000000000000000<>(SB), Y4 // 0
+	VMOVUPS x0000000000000000<>(SB), Y5 // 0
+	VMOVUPS x0000000000000000<>(SB), Y6 // 0
+	VMOVUPS x0000000000000000<>(SB), Y7 // 0
+	VMOVUPS x0000000000000000<>(SB), Y8 // 0
+	VMOVUPS x0000000000000000<>(SB), Y9 // 0
+	VMOVUPS x0000000000000000<>(SB), Y10 // 0
+	VMOVUPS x0000000000000000<>(SB), Y11 // 0
+	VMOVUPS x0000000000000000<>(SB), Y12 // 0
+	VMOVUPS x0000000000000000<>(SB), Y13 // 0
+	PCALIGN $32
+term:
+	VMOVUPS 0(DX), Y12
+	VMOVUPS 32(DX), Y13
+	VPBROADCASTQ (SI), Y14
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
+	VPBROADCASTQ (SI)(R8*1), Y14
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	VPBROADCASTQ (SI)(R8*2), Y14
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
+	VPBROADCASTQ (R12), Y14
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
+	VPBROADCASTQ (R12)(R8*1), Y14
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
+	VPBROADCASTQ (R12)(R8*2), Y14
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	ADDQ $8, SI
+	ADDQ $8, R12
+	ADDQ R10, DX
+	DECQ CX
+	JNZ term
+	VADDPD 0(DI), Y0, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPD 32(DI), Y1, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y2, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPD 32(DI), Y3, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y4, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPD 32(DI), Y5, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y6, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPD 32(DI), Y7, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y8, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPD 32(DI), Y9, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	VADDPD 0(DI), Y10, Y15
+	VMOVUPS Y15, 0(DI)
+	VADDPD 32(DI), Y11, Y15
+	VMOVUPS Y15, 32(DI)
+	ADDQ R11, DI
+	RET
+
+DATA ·entries+2904(SB)/8, $CastFloat16ToFloat32<>(SB)
 TEXT CastFloat16ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -18030,13 +20223,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2800(SB)/8, $CastBFloat16ToFloat32<>(SB)
+DATA ·entries+2912(SB)/8, $CastBFloat16ToFloat32<>(SB)
 TEXT CastBFloat16ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 2048(SI)(AX*2)
@@ -18048,13 +20245,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*4)
 	VMOVUPS Y1, 32(DI)(AX*4)
 	ADDQ $16, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2808(SB)/8, $ClampIndexInt64<>(SB)
+DATA ·entries+2920(SB)/8, $ClampIndexInt64<>(SB)
 TEXT ClampIndexInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -18079,13 +20280,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2816(SB)/8, $IndexFromEndInt64<>(SB)
+DATA ·entries+2928(SB)/8, $IndexFromEndInt64<>(SB)
 TEXT IndexFromEndInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -18114,13 +20319,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2824(SB)/8, $WrapIndexInt64<>(SB)
+DATA ·entries+2936(SB)/8, $WrapIndexInt64<>(SB)
 TEXT WrapIndexInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -18157,13 +20366,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2832(SB)/8, $MirrorIndexInt64<>(SB)
+DATA ·entries+2944(SB)/8, $MirrorIndexInt64<>(SB)
 TEXT MirrorIndexInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -18204,13 +20417,17 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-DATA ·entries+2840(SB)/8, $ReflectIndexInt64<>(SB)
+DATA ·entries+2952(SB)/8, $ReflectIndexInt64<>(SB)
 TEXT ReflectIndexInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	JZ done
 	PCALIGN $32
 again:
 	PREFETCHT0 8192(SI)(AX*8)
@@ -18253,8 +20470,9 @@ again:
 	VMOVUPS Y0, 0(DI)(AX*8)
 	VMOVUPS Y1, 32(DI)(AX*8)
 	ADDQ $8, AX
-	CMPQ AX, CX
+	CMPQ AX, R8
 	JLT again
+done:
 	RET
 
-GLOBL ·entries(SB), RODATA|NOPTR, $2848
+GLOBL ·entries(SB), RODATA|NOPTR, $2960

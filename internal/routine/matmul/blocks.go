@@ -2,26 +2,49 @@ package matmul
 
 import (
 	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/gonum"
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/op"
 	"github.com/gpuarray/gpuarray/internal/routine"
+	"github.com/gpuarray/gpuarray/internal/simd"
 )
 
 // blocks are a core's copies of m rows and n columns, k terms of each, and their m×n sums so far.
 //
-// Terms lie side by side in both, because only then does gonum not skip zeros, which would lose 0·NaN. Every line is
-// aligned alike, because the order in which gonum adds depends on that.
+// For gonum, terms lie side by side in both, because only then does it not skip zeros, which would lose 0·NaN. Every
+// line is aligned alike, because the order in which it adds depends on that.
 type blocks[Acc dtype.Native] struct {
-	m, n, k, pitch      int
+	m, n, k             int
+	pitch, columnPitch  int
+	width               int // of the sums: n, rounded up to whole strips
 	rows, columns, sums []Acc
 }
 
-func newBlocks[Acc dtype.Native](m, n, k int) *blocks[Acc] {
-	const line = 16 // elements, which is at least a vector; a spare one spreads a column over the cache's sets
-	pitch := (routine.CeilDiv(k, line) + k/blockDepth) * line
-	return &blocks[Acc]{pitch: pitch, rows: make([]Acc, m*pitch), columns: make([]Acc, n*pitch), sums: make([]Acc, m*n)}
+func (a multiplier[Acc]) newBlocks(m, n, k int) *blocks[Acc] {
+	// A line is at least a vector. An odd number of them spreads a column over the cache's sets.
+	pitch := func(n, line int) int { return (routine.CeilDiv(n, line) | 1) * line }
+	s := &blocks[Acc]{pitch: pitch(k, 16), sums: make([]Acc, m*a.width(n))}
+	s.rows = make([]Acc, m*s.pitch)
+	if a.strip > 0 {
+		s.columnPitch = pitch(n, a.strip)
+		s.columns = make([]Acc, k*s.columnPitch)
+	} else {
+		s.columnPitch, s.columns = s.pitch, make([]Acc, n*s.pitch)
+	}
+	return s
+}
+
+// A multiplier adds to the sums of blocks.
+type multiplier[Acc dtype.Native] struct {
+	multiply func(*blocks[Acc])
+	strip    int // if not 0, the columns lie side by side instead of their terms, and are taken this many at once
+}
+
+func (a multiplier[Acc]) width(n int) int {
+	if a.strip > 0 {
+		return (n + a.strip - 1) &^ (a.strip - 1)
+	}
+	return n
 }
 
 // A block says where lines are to be gathered from, and with what pitch they are put down.
@@ -29,23 +52,23 @@ type block struct{ first, line, step, lines, terms, pitch int }
 
 // arithmetic is what differs between the types.
 type arithmetic[T dtype.Element, Acc dtype.Native] struct {
-	gather   func(dst []Acc, src []T, from block)
-	multiply func(*blocks[Acc])
-	round    func(dst []T, sums []Acc)
+	multiplier[Acc]
+	gather func(dst []Acc, src []T, from block)
+	round  func(dst []T, sums []Acc)
 }
 
-func native[T dtype.Native](multiply func(*blocks[T])) arithmetic[T, T] {
+func native[T dtype.Native](m multiplier[T]) arithmetic[T, T] {
 	return arithmetic[T, T]{
-		multiply: multiply,
-		round:    func(dst, sums []T) { copy(dst, sums) },
-		gather:   gather[T],
+		multiplier: m,
+		round:      func(dst, sums []T) { copy(dst, sums) },
+		gather:     gather[T],
 	}
 }
 
 func gather[T dtype.Native](dst, src []T, from block) {
 	for i := range from.lines {
 		line, at := dst[i*from.pitch:][:from.terms], from.first+i*from.line
-		if from.step == 1 && len(line) >= leastForGonum {
+		if from.step == 1 && len(line) >= leastForCall {
 			copy(line, src[at:])
 			continue
 		}
@@ -55,19 +78,15 @@ func gather[T dtype.Native](dst, src []T, from block) {
 	}
 }
 
-func halves[H dtype.F16 | dtype.BF16](widen func(H) float32, narrow func(float32) H) arithmetic[H, float32] {
-	widenAll := op.Cast(dtype.Float32, dtype.Of[H]()).Loop
+func halves[H dtype.F16 | dtype.BF16](m multiplier[float32], widen func(H) float32) arithmetic[H, float32] {
+	widenAll, narrowAll := op.Cast(dtype.Float32, dtype.Of[H]()).Loop, op.Cast(dtype.Of[H](), dtype.Float32).Loop
 	return arithmetic[H, float32]{
-		multiply: float32Blocks,
-		round: func(dst []H, sums []float32) {
-			for i, sum := range sums {
-				dst[i] = narrow(sum)
-			}
-		},
+		multiplier: m,
+		round:      func(dst []H, sums []float32) { narrowAll(dtype.Bytes(dst[:len(sums)]), dtype.Bytes(sums), nil, nil) },
 		gather: func(dst []float32, src []H, from block) {
 			for i := range from.lines {
 				line, at := dst[i*from.pitch:][:from.terms], from.first+i*from.line
-				if from.step == 1 {
+				if from.step == 1 && len(line) >= leastForCall {
 					widenAll(dtype.Bytes(line), dtype.Bytes(src[at:][:len(line)]), nil, nil)
 					continue
 				}
@@ -79,27 +98,38 @@ func halves[H dtype.F16 | dtype.BF16](widen func(H) float32, narrow func(float32
 	}
 }
 
-// leastForGonum is the fewest terms that repay a call for each sum.
-const leastForGonum = 12
-
-var (
-	float32Blocks    = byGonum(gonum.Implementation{}.Sgemm)
-	float64Blocks    = byGonum(gonum.Implementation{}.Dgemm)
-	complex64Blocks  = byGonum(gonum.Implementation{}.Cgemm)
-	complex128Blocks = byGonum(gonum.Implementation{}.Zgemm)
-)
+// leastForCall is the fewest elements that repay a call.
+const leastForCall = 12
 
 type gemm[T dtype.Native] = func(tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)
 
-func byGonum[T dtype.Native](multiply gemm[T]) func(*blocks[T]) {
-	const strip = 16 // columns, which stay in the nearest cache, and are too few for gonum to start goroutines
-	return func(s *blocks[T]) {
-		for j := 0; j < s.n; j += strip {
-			multiply(blas.NoTrans, blas.Trans, s.m, min(strip, s.n-j), s.k,
+// byVectors returns the fastest way to multiply real matrices.
+func byVectors[T float32 | float64](portable gemm[T]) multiplier[T] {
+	p := simd.NewProduct[T]()
+	if p == nil {
+		return byGonum(portable)
+	}
+	return multiplier[T]{strip: p.Strip, multiply: func(s *blocks[T]) {
+		p.Add(simd.Matrix[T]{Data: s.sums, Pitch: s.width}, simd.Matrix[T]{Data: s.rows, Pitch: s.pitch},
+			simd.Matrix[T]{Data: s.columns, Pitch: s.columnPitch}, s.m, s.width, s.k)
+	}}
+}
+
+func byGonum[T dtype.Native](multiply gemm[T]) multiplier[T] {
+	const few = 16 // columns, which stay in the nearest cache, and are too few for gonum to start goroutines
+	return multiplier[T]{multiply: func(s *blocks[T]) {
+		if s.k < leastForCall {
+			plainBlocks(s)
+			return
+		}
+		for j := 0; j < s.n; j += few {
+			multiply(blas.NoTrans, blas.Trans, s.m, min(few, s.n-j), s.k,
 				1, s.rows, s.pitch, s.columns[j*s.pitch:], s.pitch, 1, s.sums[j:], s.n)
 		}
-	}
+	}}
 }
+
+func plainly[T dtype.Native]() multiplier[T] { return multiplier[T]{multiply: plainBlocks[T]} }
 
 // plainBlocks takes two rows and two columns at a time, which halves the loads. An odd one out is taken twice.
 func plainBlocks[T dtype.Native](s *blocks[T]) {

@@ -3,6 +3,8 @@ package matmul
 import (
 	"sync"
 
+	"gonum.org/v1/gonum/blas/gonum"
+
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/plan"
@@ -10,9 +12,10 @@ import (
 )
 
 const (
-	// A core takes a tile of results with this edge, and blockDepth terms of them at a time.
-	blockEdge  = 128
-	blockDepth = 256
+	// A core takes a square tile of results, as large as leaves many tiles, and blockDepth terms of them at a time.
+	greatestEdge = 256
+	leastEdge    = 64
+	blockDepth   = 256
 	// groupWork is the multiplications that make a group: enough to hide the cost of handing it out.
 	groupWork = 1 << 18
 	// manyTiles keep any number of cores busy. Counting the cores instead would change the order of the sums.
@@ -20,27 +23,28 @@ const (
 )
 
 func (p *product) planLoops(b *plan.Builder) {
+	var blas gonum.Implementation
 	switch t := p.c.Type; {
 	case t == dtype.Float32:
-		native(float32Blocks).plan(b, p)
+		native(byVectors(blas.Sgemm)).plan(b, p)
 	case t == dtype.Float64:
-		native(float64Blocks).plan(b, p)
+		native(byVectors(blas.Dgemm)).plan(b, p)
 	case t == dtype.Complex64:
-		native(complex64Blocks).plan(b, p)
+		native(byGonum(blas.Cgemm)).plan(b, p)
 	case t == dtype.Complex128:
-		native(complex128Blocks).plan(b, p)
+		native(byGonum(blas.Zgemm)).plan(b, p)
 	case t == dtype.Float16:
-		halves(dtype.F16.Float32, dtype.NewF16).plan(b, p)
+		halves(byVectors(blas.Sgemm), dtype.F16.Float32).plan(b, p)
 	case t == dtype.BFloat16:
-		halves(dtype.BF16.Float32, dtype.NewBF16).plan(b, p)
+		halves(byVectors(blas.Sgemm), dtype.BF16.Float32).plan(b, p)
 	case t.Size() == 1: // a sign makes no difference to sums that wrap
-		native(plainBlocks[uint8]).plan(b, p)
+		native(plainly[uint8]()).plan(b, p)
 	case t.Size() == 2:
-		native(plainBlocks[uint16]).plan(b, p)
+		native(plainly[uint16]()).plan(b, p)
 	case t.Size() == 4:
-		native(plainBlocks[uint32]).plan(b, p)
+		native(plainly[uint32]()).plan(b, p)
 	default:
-		native(plainBlocks[uint64]).plan(b, p)
+		native(plainly[uint64]()).plan(b, p)
 	}
 }
 
@@ -53,13 +57,13 @@ type loops[T dtype.Element, Acc dtype.Native] struct {
 }
 
 func (a arithmetic[T, Acc]) plan(b *plan.Builder, p *product) {
-	l := &loops[T, Acc]{arithmetic: a, product: p, edge: blockEdge}
-	if p.tiles(l.edge) < manyTiles {
+	l := &loops[T, Acc]{arithmetic: a, product: p, edge: greatestEdge}
+	for l.edge > leastEdge && p.tiles(l.edge) < manyTiles {
 		l.edge /= 2
 	}
 	tiles, m, n := p.tiles(l.edge), min(p.m, l.edge), min(p.n, l.edge)
 	l.parts, l.share = p.split(min(manyTiles/tiles, p.k/(4*blockDepth)), blockDepth)
-	l.scratch.New = func() any { return newBlocks[Acc](m, n, min(p.k, blockDepth)) }
+	l.scratch.New = func() any { return a.newBlocks(m, n, min(p.k, blockDepth)) }
 
 	c := p.c
 	if l.parts > 1 {
@@ -99,24 +103,25 @@ func (l *loops[T, Acc]) run(args [][]byte, from, to int) {
 	matrix, part := from/across/down%count, from/across/down/count
 	for range to - from {
 		s.m, s.n = min(l.edge, l.m-row), min(l.edge, l.n-column)
-		clear(s.sums[:s.m*s.n])
+		s.width = l.width(s.n)
+		clear(s.sums[:s.m*s.width])
 		aAt, bAt := aFirst+l.start(&l.a, matrix)+row*l.a.line, bFirst+l.start(&l.b, matrix)+column*l.b.line
 		for term, end := part*l.share, min((part+1)*l.share, l.k); term < end; term += blockDepth {
 			s.k = min(blockDepth, end-term)
 			l.gather(s.rows, a, block{aAt + term*l.a.step, l.a.line, l.a.step, s.m, s.k, s.pitch})
-			l.gather(s.columns, b, block{bAt + term*l.b.step, l.b.line, l.b.step, s.n, s.k, s.pitch})
-			if s.k < leastForGonum {
-				plainBlocks(s)
+			if first := bAt + term*l.b.step; l.strip > 0 {
+				l.gather(s.columns, b, block{first, l.b.step, l.b.line, s.k, s.n, s.columnPitch})
 			} else {
-				l.multiply(s)
+				l.gather(s.columns, b, block{first, l.b.line, l.b.step, s.n, s.k, s.columnPitch})
 			}
+			l.multiply(s)
 		}
 		rows, length := s.m, s.n
-		if s.n == l.n { // the tile's rows follow each other
+		if s.n == l.n && s.width == s.n { // the tile's rows follow each other
 			rows, length = 1, s.m*s.n
 		}
 		for i := range rows {
-			if at, sums := (matrix*l.m+row+i)*l.n+column, s.sums[i*length:][:length]; l.parts > 1 {
+			if at, sums := (matrix*l.m+row+i)*l.n+column, s.sums[i*s.width:][:length]; l.parts > 1 {
 				copy(partials[part*size+at:], sums)
 			} else {
 				l.round(results[at:], sums)

@@ -21,20 +21,20 @@ func (l *library) addWhere(t dtype.Type) {
 }
 
 func (l *library) addLogic() {
-	l.binary("And", dtype.Bool, and)
-	l.binary("Or", dtype.Bool, or)
+	l.combiner("And", dtype.Bool, and)
+	l.combiner("Or", dtype.Bool, or)
 	l.binary("Xor", dtype.Bool, xor)
 	l.unary("Not", dtype.Bool, func(a vec) vec { return xor(a, a.bits(1)) })
 }
 
 func (l *library) addArithmetic(t dtype.Type) {
-	l.binary("Add", t, add)
+	l.combiner("Add", t, add)
 	l.binary("Sub", t, sub)
-	l.binary("Mul", t, mul)
+	l.combiner("Mul", t, mul)
 	l.unary("Neg", t, neg)
 	l.unary("Abs", t, abs)
-	l.binary("Minimum", t, minimum)
-	l.binary("Maximum", t, maximum)
+	l.combiner("Minimum", t, minimum)
+	l.combiner("Maximum", t, maximum)
 	l.comparison("Less", t, less)
 	l.comparison("LessEqual", t, lessEqual)
 	l.comparison("Greater", t, func(a, b vec) vec { return less(b, a) })

@@ -53,10 +53,6 @@ func newFolder(t dtype.Type, combine func(a, b vec) vec) folder {
 
 func (f folder) load(address string) vec { return memory(f.t, "%s", address).loaded() }
 
-func (f folder) broadcast(address string) vec {
-	return instruction("VPBROADCAST"+letter(f.t), f.t, memory(f.t, "%s", address))
-}
-
 // rest loads the end of a row, and zeros after it. It touches no memory beyond.
 func (f folder) rest(address string) vec {
 	return instruction("VPMASKMOVD", f.t, memory(f.t, "%s", address), f.mask)
@@ -66,7 +62,7 @@ func (f folder) advance(acc, v vec) { f.set(acc, f.combine(acc, v)) }
 
 // along folds each row into its accumulator at DI. BX points to the identity.
 func (f folder) along() *function {
-	identity := f.hold(f.broadcast("(BX)"))
+	identity := f.hold(broadcast(f.t, "(BX)"))
 	f.write("MOVQ R8, R10; ANDQ $-%d, R10; row:; XORL AX, AX", chains*vectorBytes)
 	acc := []vec{f.hold(identity)}
 	f.write("TESTQ R10, R10; JZ vectors")
@@ -97,7 +93,7 @@ func (f folder) along() *function {
 	for bytes := 8; bytes >= f.t.Size(); bytes /= 2 {
 		f.advance(total, instruction("VPSRLDQ", f.t, immediate(bytes), total))
 	}
-	f.compute(into("(DI)", "VPEXTR"+letter(f.t), immediate(0), f.combine(f.broadcast("(DI)"), total).lowerHalf()))
+	f.compute(storeFirst("(DI)", f.combine(broadcast(f.t, "(DI)"), total)))
 	f.write("ADDQ $%d, DI; ADDQ R8, SI; DECQ CX; JNZ row", f.t.Size())
 	return f.function
 }
@@ -107,7 +103,7 @@ func (f folder) along() *function {
 func (f folder) abreast() *function {
 	rows := []string{"(R10)", "(R10)(R8*1)", "(R10)(R8*2)", "(R10)(R12*1)", "(R11)", "(R11)(R8*1)", "(R11)(R8*2)", "(R11)(R12*1)"}
 	rows = rows[:lanes(f.t)]
-	identity := f.hold(f.broadcast("(BX)"))
+	identity := f.hold(broadcast(f.t, "(BX)"))
 	f.write("LEAQ (R8)(R8*2), R12; group:; MOVQ SI, R10; LEAQ (SI)(R8*4), R11; MOVQ SI, R13; MOVQ R9, AX")
 	var acc []vec
 	for range rows {
@@ -140,7 +136,7 @@ func (f folder) abreast() *function {
 	if f.t.Size() == 4 {
 		totals = f.combine(controlled("VSHUFPS", evenLanes, acc[0], acc[2]), controlled("VSHUFPS", oddLanes, acc[0], acc[2]))
 	}
-	f.compute(into("(DI)", "VMOVUPS", f.combine(f.load("(DI)"), totals)))
+	f.compute(store("(DI)", f.combine(f.load("(DI)"), totals)))
 	f.write("ADDQ $%d, DI; LEAQ (SI)(R8*%d), SI; SUBQ $%[2]d, CX; JNZ group", vectorBytes, len(rows))
 	return f.function
 }
@@ -155,7 +151,7 @@ func (f folder) across() *function {
 		return acc
 	}
 	f.write("XORL AX, AX; vectors:; CMPQ AX, R9; JGE rest")
-	f.compute(into("(DI)(AX*1)", "VMOVUPS", column("whole", f.load)))
+	f.compute(store("(DI)(AX*1)", column("whole", f.load)))
 	f.write("ADDQ $%d, AX; JMP vectors; rest:; CMPQ R8, R9; JEQ done", vectorBytes)
 	f.compute(into("(DI)(AX*1)", "VPMASKMOVD", column("part", f.rest), f.mask))
 	f.write("done:")
@@ -166,7 +162,7 @@ func (f folder) across() *function {
 // row's at BX. That means nothing for a row that has neither.
 func (f folder) find() *function {
 	f.write("row:; XORL AX, AX")
-	wanted := f.hold(f.broadcast("(BX)"))
+	wanted := f.hold(broadcast(f.t, "(BX)"))
 	match := func(v vec) {
 		mask := equal(v, wanted)
 		if f.t.IsFloat() {

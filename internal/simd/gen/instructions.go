@@ -5,6 +5,17 @@ import "github.com/gpuarray/gpuarray/internal/dtype"
 // These are the words in which kernels are written. Each is one instruction, or a few where AVX2 lacks it.
 // A mask is a vector whose lanes have all bits set or none.
 
+func broadcast(t dtype.Type, address string) vec {
+	return instruction("VPBROADCAST"+letter(t), t, memory(t, "%s", address))
+}
+
+func store(address string, v vec) vec { return into(address, "VMOVUPS", v) }
+
+// storeFirst stores one lane.
+func storeFirst(address string, v vec) vec {
+	return into(address, "VPEXTR"+letter(v.t), immediate(0), v.lowerHalf())
+}
+
 func binary(op string, a, b vec) vec { return instruction(op, a.t, b, a.loaded()) }
 
 // commutative saves loading a constant, which only the second operand can be.

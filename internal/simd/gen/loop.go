@@ -33,19 +33,24 @@ type body func(in []operand, at int) vec
 
 // loop adds an elementwise kernel. It stores CX elements at DI, a positive multiple of its step, from those at SI, DX
 // and BX. It sets bits in R9 if it gives up on any.
-func (l *library) loop(name string, out dtype.Type, b body, types ...dtype.Type) {
+func (l *library) loop(name string, out dtype.Type, b body, in ...dtype.Type) {
+	f, step := newLoop(out, b, in)
+	l.add(kernel{name: name, in: in[len(in)-1], out: out, step: step}, f)
+}
+
+func newLoop(out dtype.Type, b body, types []dtype.Type) (f *function, step int) {
 	dst, widest := operand{"DI", out}, out.Size()
 	var in []operand
 	for i, t := range types {
 		in, widest = append(in, operand{[]string{"SI", "DX", "BX"}[i], t}), max(widest, t.Size())
 	}
-	step := max(cacheLine/widest, lanes(out))
+	step = max(cacheLine/widest, lanes(out))
 	if widest == out.Size() && b(in, 0).depth >= longChain {
 		step *= 2
 	}
 	for ; ; step /= 2 {
-		f := newFunction()
-		f.write("XORL AX, AX; PCALIGN $32; again:")
+		f = newFunction()
+		f.write("XORL AX, AX; MOVQ CX, R8; ANDQ $-%d, R8; JZ done; PCALIGN $32; again:", step)
 		for _, o := range append(in, dst) {
 			for at := 0; at < step; at += cacheLine / o.t.Size() {
 				f.write("PREFETCHT0 %s", o.element(at+ahead).place)
@@ -53,13 +58,12 @@ func (l *library) loop(name string, out dtype.Type, b body, types ...dtype.Type)
 		}
 		var stores []vec
 		for at := 0; at < step; at += lanes(out) {
-			stores = append(stores, into(dst.element(at).place, "VMOVUPS", b(in, at)))
+			stores = append(stores, store(dst.element(at).place, b(in, at)))
 		}
 		f.compute(stores...)
-		f.write("ADDQ $%d, AX; CMPQ AX, CX; JLT again", step)
+		f.write("ADDQ $%d, AX; CMPQ AX, R8; JLT again; done:", step)
 		if !f.crowded || step == lanes(out) {
-			l.add(kernel{name: name, in: types[len(types)-1], out: out, step: step}, f)
-			return
+			return f, step
 		}
 	}
 }
@@ -68,8 +72,23 @@ func (l *library) unary(name string, t dtype.Type, fn func(a vec) vec) {
 	l.loop(name, t, func(in []operand, at int) vec { return fn(in[0].load(at)) }, t)
 }
 
+func ofTwo(fn func(a, b vec) vec) body {
+	return func(in []operand, at int) vec { return fn(in[0].load(at), in[1].load(at)) }
+}
+
 func (l *library) binary(name string, t dtype.Type, fn func(a, b vec) vec) {
-	l.loop(name, t, func(in []operand, at int) vec { return fn(in[0].load(at), in[1].load(at)) }, t, t)
+	l.loop(name, t, ofTwo(fn), t, t)
+}
+
+// combiner is binary for what scans and folds call on rows of a few elements, where padding those would cost too much.
+// Its kernel takes any length, and puts what follows the last whole step through the same instructions one by one.
+func (l *library) combiner(name string, t dtype.Type, fn func(a, b vec) vec) {
+	f, _ := newLoop(t, ofTwo(fn), []dtype.Type{t, t})
+	element := func(base string) string { return operand{base, t}.element(0).place }
+	f.write("CMPQ AX, CX; JGE end")
+	f.compute(storeFirst(element("DI"), fn(broadcast(t, element("SI")), broadcast(t, element("DX")))))
+	f.write("INCQ AX; JMP done; end:")
+	l.add(kernel{name: name, in: t, out: t, step: 1}, f)
 }
 
 // test adds a kernel that turns masks into bools.

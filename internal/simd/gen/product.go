@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+// addProducts adds a kernel for each number of rows, up to as many as leave registers for their factors.
+func (l *library) addProducts(t dtype.Type) {
+	for rows := 1; rows <= 6; rows++ {
+		l.add(kernel{name: fmt.Sprintf("Product%dBy", rows), in: t, out: t, step: 1}, product(t, rows))
+	}
+}
+
+// product adds CX > 0 terms to sums at DI that are two vectors wide. The rows of the left factor are at SI, and those
+// of the right at DX. BX points to the bytes from one row to the next: in the left, in the right and in the sums.
+func product(t dtype.Type, rows int) *function {
+	f, like := newFunction(), vec{t: t}
+	f.write("MOVQ (BX), R8; MOVQ 8(BX), R10; MOVQ 16(BX), R11; LEAQ (SI)(R8*2), R12; ADDQ R8, R12")
+	sums := make([][2]vec, rows)
+	for i := range sums {
+		sums[i] = [2]vec{f.hold(like.num(0)), f.hold(like.num(0))}
+	}
+	right := [2]vec{f.hold(like.num(0)), f.hold(like.num(0))}
+
+	f.write("PCALIGN $32; term:")
+	for j := range right {
+		f.set(right[j], memory(t, "%d(DX)", j*vectorBytes))
+	}
+	left := f.hold(broadcast(t, "(SI)"))
+	for i, address := range []string{"(SI)", "(SI)(R8*1)", "(SI)(R8*2)", "(R12)", "(R12)(R8*1)", "(R12)(R8*2)"}[:rows] {
+		if i > 0 {
+			f.set(left, broadcast(t, address))
+		}
+		for j := range right {
+			f.write("%s %s, %s, %s", mnemonic("FMADD231", t), f.name(right[j]), f.name(left), f.name(sums[i][j]))
+		}
+	}
+	f.write("ADDQ $%d, SI; ADDQ $%[1]d, R12; ADDQ R10, DX; DECQ CX; JNZ term", t.Size())
+
+	for _, row := range sums {
+		for j, sum := range row {
+			there := memory(t, "%d(DI)", j*vectorBytes)
+			f.compute(store(there.place, add(sum, there)))
+		}
+		f.write("ADDQ R11, DI")
+	}
+	return f
+}

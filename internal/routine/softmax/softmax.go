@@ -3,11 +3,8 @@ package softmax
 
 import (
 	"embed"
-	"math"
 	"math/bits"
 	"strconv"
-
-	"golang.org/x/exp/constraints"
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/dtype"
@@ -93,50 +90,4 @@ func newModel(t dtype.Type, length, maxGroup int) model {
 	m.Threads, m.Captains = max(m.Team, min(most, 256)), min(m.Team, 16)
 	m.Runs = power(routine.CeilDiv(length/m.Width, m.Team))
 	return m
-}
-
-func onCPU(t dtype.Type, out, count, length int) (backend.Func, backend.Grid) {
-	const points = 1 << 14 // in a group
-	each := routine.CeilDiv(points, length)
-	row := map[dtype.Type]func(args [][]byte, out, from, to, length int){
-		dtype.Float32:  rowsOf(func(v float32) float32 { return v }, func(v float32) float32 { return v }),
-		dtype.Float64:  rowsOf(func(v float64) float64 { return v }, func(v float64) float64 { return v }),
-		dtype.Float16:  rowsOf(dtype.F16.Float32, dtype.NewF16),
-		dtype.BFloat16: rowsOf(dtype.BF16.Float32, dtype.NewBF16),
-	}[t]
-	return func(group int, args [][]byte) {
-		row(args, out, group*each, min((group+1)*each, count), length)
-	}, backend.Line(routine.CeilDiv(count, each), 1)
-}
-
-func rowsOf[T dtype.Float, V constraints.Float](widen func(T) V, narrow func(V) T) func(args [][]byte, out, from, to, length int) {
-	return func(args [][]byte, out, from, to, length int) {
-		src, dst := routine.Elements[T](args, 0, to*length), routine.Elements[T](args, out, to*length)
-		held := make([]float64, length)
-		for at := from * length; at < to*length; at += length {
-			greatest := math.Inf(-1)
-			for i := range held {
-				if held[i] = float64(widen(src[at+i])); held[i] > greatest {
-					greatest = held[i]
-				}
-			}
-			for i, v := range held {
-				held[i] = math.Exp(v - greatest)
-			}
-			sum := pairwise(held)
-			for i, v := range held {
-				dst[at+i] = narrow(V(v / sum))
-			}
-		}
-	}
-}
-
-func pairwise(values []float64) (sum float64) {
-	if half := len(values) / 2; half > 16 {
-		return pairwise(values[:half]) + pairwise(values[half:])
-	}
-	for _, v := range values {
-		sum += v
-	}
-	return sum
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gpuarray/gpuarray/backend/strict"
 	"github.com/gpuarray/gpuarray/internal/engine"
 	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/survey"
 )
 
 const deviceVariable = "GPUARRAY_DEVICE"
@@ -60,7 +61,8 @@ func best(backends ...gpuBackend) (backend.Device, engine.Config) {
 // "strict". "cuda:1" and "opencl:1" choose by number; without one, a name means that backend's best device,
 // a GPU before a CPU. "strict:tx2" and the like choose one of package strict's poses.
 //
-// If the device or its driver is missing, the error matches [ErrUnsupported] and says what to install.
+// If the device or its driver is missing, the error matches [ErrUnsupported] and says which. The command
+// "gpuarray info" says what to install.
 func OpenNamed(name string, opts ...DeviceOption) (*Device, error) {
 	b, err := named(name)
 	if err != nil {
@@ -84,6 +86,9 @@ func named(name string) (b backend.Device, err error) {
 		b, err = g.numbered(number)
 	default:
 		err = errs.New(ErrUnsupported, "the names are cuda, cuda:N, opencl, opencl:N, cpu and strict")
+	}
+	if err != nil && isGPU {
+		err = fmt.Errorf("%w%s", err, survey.Hint)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("device %q: %w", name, err)

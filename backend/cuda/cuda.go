@@ -51,11 +51,10 @@ type device struct {
 }
 
 // OpenBest opens the GPU with the most arithmetic power.
-func OpenBest() (backend.Device, error) {
-	n, err := count()
-	if err != nil {
-		return nil, err
-	}
+func OpenBest() (backend.Device, error) { return Open(bestIndex()) }
+
+func bestIndex() int {
+	n, _ := count() // whoever gets device 0 meets the error again
 	best, most := 0, 0
 	for index := range n {
 		if d, err := get(index); err == nil {
@@ -64,7 +63,7 @@ func OpenBest() (backend.Device, error) {
 			}
 		}
 	}
-	return Open(best)
+	return best
 }
 
 // Open opens the GPU that the driver numbers index. If that, the driver or NVRTC is missing, the error matches

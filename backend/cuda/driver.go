@@ -32,12 +32,14 @@ var cu struct {
 	funcGetParamInfo dl.Proc // missing before CUDA 12.4
 }
 
+var driverNames = map[string][]string{
+	"linux":   {"libcuda.so.1", "libcuda.so", "/usr/lib/wsl/lib/libcuda.so.1"},
+	"windows": {"nvcuda.dll"},
+}[runtime.GOOS]
+
 // load finds the driver and starts it. Each symbol is named with its version, as cuda.h would by a macro.
 var load = sync.OnceValue(func() error {
-	lib, err := dl.Open(map[string][]string{
-		"linux":   {"libcuda.so.1", "libcuda.so", "/usr/lib/wsl/lib/libcuda.so.1"},
-		"windows": {"nvcuda.dll"},
-	}[runtime.GOOS]...)
+	lib, err := dl.Open(driverNames...)
 	if err != nil {
 		return fmt.Errorf("NVIDIA's driver was not found: %w", err)
 	}

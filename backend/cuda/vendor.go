@@ -57,11 +57,12 @@ type vendor struct {
 	name, stem string
 	lag        int // of its major version behind its toolkit's
 	serves     string
+	function   string // any that it has
 }
 
 var (
-	blasVendor = vendor{"cuBLAS", "cublas", 0, "matrix products"}
-	fftVendor  = vendor{"cuFFT", "cufft", 1, "FFTs"}
+	blasVendor = vendor{"cuBLAS", "cublas", 0, "matrix products", "cublasCreate_v2"}
+	fftVendor  = vendor{"cuFFT", "cufft", 1, "FFTs", "cufftCreate"}
 )
 
 // names returns the file names of the versions that suit the device, newest first.

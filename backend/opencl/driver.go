@@ -32,12 +32,14 @@ var cl struct {
 	svmAlloc, svmFree, svmMap, svmUnmap, svmCopy, svmFill, setKernelArgSVM dl.Proc
 }
 
+var loaderNames = map[string][]string{
+	"linux":   {"libOpenCL.so.1", "libOpenCL.so"},
+	"darwin":  {"/System/Library/Frameworks/OpenCL.framework/OpenCL"},
+	"windows": {"OpenCL.dll"},
+}[runtime.GOOS]
+
 var load = sync.OnceValue(func() error {
-	lib, err := dl.Open(map[string][]string{
-		"linux":   {"libOpenCL.so.1", "libOpenCL.so"},
-		"darwin":  {"/System/Library/Frameworks/OpenCL.framework/OpenCL"},
-		"windows": {"OpenCL.dll"},
-	}[runtime.GOOS]...)
+	lib, err := dl.Open(loaderNames...)
 	if err != nil {
 		return fmt.Errorf("the OpenCL loader was not found: %w", err)
 	}

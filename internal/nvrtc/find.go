@@ -52,7 +52,7 @@ func target(version int, archs []int, sm, driver int) (arch int, ptx bool, err e
 		if len(archs) > 0 {
 			older := slices.DeleteFunc(slices.Clone(archs), func(a int) bool { return a > sm })
 			if len(older) == 0 {
-				return 0, false, fmt.Errorf("version %s no longer supports sm_%d: install an older one", dotted(version), sm)
+				return 0, false, fmt.Errorf("version %s no longer supports sm_%d: install an older one", Dotted(version), sm)
 			}
 			arch = slices.Max(older)
 		}
@@ -60,10 +60,11 @@ func target(version int, archs []int, sm, driver int) (arch int, ptx bool, err e
 			return arch, true, nil
 		}
 	}
-	return 0, false, fmt.Errorf("version %s is newer than the driver's CUDA %s: update the driver", dotted(version), dotted(driver))
+	return 0, false, fmt.Errorf("version %s is newer than the driver's CUDA %s: update the driver", Dotted(version), Dotted(driver))
 }
 
-func dotted(version int) string { return fmt.Sprintf("%d.%d", version/1000, version%1000/10) }
+// Dotted spells a version such as 12090 as 12.9.
+func Dotted(version int) string { return fmt.Sprintf("%d.%d", version/1000, version%1000/10) }
 
 // names lists the versioned names first: runtime images have no others.
 func names() []string {

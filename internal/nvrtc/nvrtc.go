@@ -120,12 +120,14 @@ func (c *Compiler) lean() []string {
 	return []string{"--minimal"}
 }
 
+const emptyKernel = `extern "C" __global__ void nothing() {}`
+
 var warmed sync.Once
 
 // WarmUp has NVRTC do in the background what makes the first compile of a process slower than the rest.
 func (c *Compiler) WarmUp() {
 	warmed.Do(func() {
-		go c.Compile(`extern "C" __global__ void nothing() {}`) //nolint:errcheck // a real compile will meet the same error
+		go c.Compile(emptyKernel) //nolint:errcheck // a real compile will meet the same error
 	})
 }
 

@@ -45,6 +45,10 @@ func Candidates(names ...string) []string {
 	return found
 }
 
+// Where says what Candidates covers.
+const Where = "the system's library path; beside " + Variable + "; under CUDA_HOME, CUDA_PATH, CONDA_PREFIX, /usr/local/cuda* " +
+	"and /opt/cuda; in pip's wheels under VIRTUAL_ENV, CONDA_PREFIX, ~/.local and /usr/local"
+
 func folders() []string {
 	home, _ := os.UserHomeDir() // without one, its paths are relative
 	conda := os.Getenv("CONDA_PREFIX")

@@ -1,0 +1,102 @@
+package cuda
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/nvrtc"
+	"github.com/gpuarray/gpuarray/internal/survey"
+	"github.com/gpuarray/gpuarray/internal/toolkit"
+)
+
+func init() { survey.Backends["cuda"] = takeSurvey }
+
+func takeSurvey() (s survey.Backend) {
+	s.Parts = []survey.Part{surveyDriver()}
+	best, err := get(bestIndex())
+	if err != nil {
+		s.Parts = append(s.Parts, nvrtc.Survey(0, 0).Advise("once the driver works, this will say which version to install"))
+		return s
+	}
+	n, _ := count() // get has just had it
+	for index := range n {
+		listed := survey.Device{Name: fmt.Sprint("cuda:", index)}
+		if d, err := get(index); err == nil && d.describe(index) == nil {
+			listed.Model = fmt.Sprintf("%s, compute capability %d.%d", d.info.Model, d.capability()/10, d.capability()%10)
+		}
+		s.Devices = append(s.Devices, listed)
+	}
+	major := min(best.newestToolkit(), 13)
+	s.Parts = append(s.Parts, nvrtc.Survey(best.capability(), best.driver).Advise(
+		install("cuda-nvrtc", "cuda-nvrtc", major)+". For one in another place, set "+nvrtc.Variable+" to its path"))
+	for _, v := range []vendor{blasVendor, fftVendor} {
+		p := survey.Part{Name: v.name, Optional: true, Sought: v.names(best), Where: toolkit.Where}
+		p.Load(v.function, toolkit.Candidates(p.Sought...)...)
+		remedy := install(v.stem, "lib"+v.stem, major)
+		if len(p.Sought) == 0 {
+			remedy = "update the driver to one for CUDA 12 or later"
+		}
+		s.Parts = append(s.Parts, p.Advise(v.serves+" use gpuarray's own kernels. For NVIDIA's, "+remedy))
+	}
+	return s
+}
+
+// install says how to get a library of a major version of CUDA.
+func install(wheel, conda string, major int) string {
+	if major < 13 { // from which on a wheel's name has no version
+		wheel += fmt.Sprint("-cu", major)
+	}
+	return fmt.Sprintf(`install it from CUDA %d: with NVIDIA's toolkit, or "pip install nvidia-%s", or "conda install -c conda-forge %s cuda-version=%[1]d"`,
+		major, wheel, conda)
+}
+
+func surveyDriver() survey.Part {
+	p := survey.Part{Name: "NVIDIA's driver", Sought: driverNames, Where: survey.LibraryPath}
+	if len(driverNames) == 0 {
+		return p.Advise("NVIDIA has no CUDA for " + runtime.GOOS + ": use OpenCL")
+	}
+	if p.Load("cuInit", driverNames...); !p.Works {
+		return p.Advise("with an NVIDIA GPU, install NVIDIA's driver and restart; the CUDA toolkit does not stand in for it. " +
+			"In a container, install NVIDIA's Container Toolkit on the host and use docker run --gpus all. " +
+			"Under WSL, install the driver in Windows, and none in Linux")
+	}
+	n, err := count()
+	if err == nil && n > 0 {
+		p.Version = "for CUDA " + nvrtc.Dotted(driverVersion())
+		return p
+	}
+	remedy := "update NVIDIA's driver, restart, and see that nvidia-smi works"
+	if err == nil {
+		err, remedy = errors.New("it lists no GPU"), startRemedies[errorNoDevice]
+	} else if failure, ok := errors.AsType[*backend.Error](err); ok {
+		remedy = cmp.Or(startRemedies[failure.Code], remedy)
+	}
+	p.Works, p.Problems = false, []string{err.Error()}
+	return p.Advise(remedy)
+}
+
+// The results with which cuInit is known to fail.
+const (
+	errorStubLibrary       = 34
+	errorNoDevice          = 100
+	errorInvalidDevice     = 101
+	errorSystemNotReady    = 802
+	errorDriverMismatch    = 803
+	errorCompatUnsupported = 804
+	errorUnknown           = 999
+)
+
+var startRemedies = map[int]string{
+	errorStubLibrary: "this is the toolkit's stub, which is only for linking: take its folder off LD_LIBRARY_PATH, and install NVIDIA's driver",
+	errorNoDevice: "see that nvidia-smi lists a GPU, and that CUDA_VISIBLE_DEVICES is unset or names it. " +
+		"A container needs docker run --gpus all",
+	errorInvalidDevice:  "CUDA_VISIBLE_DEVICES may name a GPU twice, or one that is not there: correct it or unset it",
+	errorSystemNotReady: "a daemon that the driver needs is not running: with NVSwitch, start nvidia-fabricmanager, in the driver's own version",
+	errorDriverMismatch: "this library and the kernel's module are of different versions, as after an update: restart the machine. " +
+		"In a container, remove the image's own libcuda",
+	errorCompatUnsupported: "this GPU cannot use the package for forward compatibility: take its folder, compat, off the library path",
+	errorUnknown:           "the module nvidia_uvm may be missing, or stuck after a suspend: load it anew with modprobe, or restart the machine",
+}

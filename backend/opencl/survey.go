@@ -1,0 +1,103 @@
+package opencl
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/gpuarray/gpuarray/internal/sigguard"
+	"github.com/gpuarray/gpuarray/internal/survey"
+)
+
+func init() { survey.Backends["opencl"] = takeSurvey }
+
+const installDriver = "install the GPU maker's OpenCL driver. NVIDIA's comes with its driver (Debian splits it off as " +
+	"nvidia-opencl-icd); Intel's is intel-opencl-icd; AMD's is in ROCm, or mesa-opencl-icd. To try OpenCL on the CPU, pocl-opencl-icd"
+
+func takeSurvey() (s survey.Backend) {
+	devices, _ := list() // the parts say what is wrong
+	loader := survey.Part{Name: "the OpenCL loader", Sought: loaderNames, Where: survey.LibraryPath}
+	if loader.Load("clGetPlatformIDs", loaderNames...); loader.Works && load() != nil {
+		loader.Works, loader.Problems = false, []string{load().Error()}
+	}
+	s.Parts = append(s.Parts, loader.Advise(
+		"install it: ocl-icd-libopencl1 on Debian and Ubuntu, ocl-icd elsewhere. On Windows it comes with the GPU's driver"))
+
+	gpu := survey.Part{Name: "a driver for a GPU", Works: slices.ContainsFunc(devices, func(l listing) bool { return l.info.GPU })}
+	sigguard.Do(func() {
+		if runtime.GOOS == "linux" {
+			s.Parts = append(s.Parts, surveyRegistered(&gpu)...)
+		}
+		if loader.Works {
+			s.Parts = append(s.Parts, surveyPlatforms()...)
+		}
+	})
+	if !gpu.Works {
+		s.Parts = append(s.Parts, gpu.Advise(installDriver))
+	}
+	if len(devices) > 0 {
+		blas := survey.Part{Name: "CLBlast", Optional: true, Sought: clblastNames, Where: survey.LibraryPath}
+		blas.Load("CLBlastSgemm", clblastNames...)
+		s.Parts = append(s.Parts, blas.Advise("matrix products use gpuarray's own kernels. For CLBlast's, install libclblast1"))
+	}
+	for _, l := range devices {
+		s.Devices = append(s.Devices, survey.Device{Name: l.info.Name, Model: l.info.Model})
+	}
+	return s
+}
+
+// surveyRegistered tries the drivers that are registered with the loader, which passes over a broken one in silence.
+// It notes in gpu where they are looked for.
+func surveyRegistered(gpu *survey.Part) (parts []survey.Part) {
+	place := cmp.Or(os.Getenv("OCL_ICD_VENDORS"), os.Getenv("OPENCL_VENDOR_PATH"), "/etc/OpenCL/vendors")
+	gpu.Sought, gpu.Where = []string{"*.icd"}, place
+	files, _ := filepath.Glob(filepath.Join(place, "*.icd")) // a place that spoils the pattern has none
+	if filepath.IsAbs(place) && strings.HasSuffix(place, ".icd") {
+		files = []string{place}
+	}
+	for _, file := range files {
+		p := survey.Part{Name: file, Optional: true, Where: survey.LibraryPath}
+		if text, err := os.ReadFile(file); err != nil {
+			p.Problems = []string{err.Error()}
+		} else if name := strings.TrimSpace(string(text)); name == "" {
+			p.Problems = []string{"it names no library"}
+		} else {
+			p.Sought = []string{name}
+			p.Load("clGetExtensionFunctionAddress", name)
+		}
+		parts = append(parts, p.Advise("install again the driver that this file belongs to, or delete the file"))
+	}
+	// NVIDIA's Container Toolkit brings the library without the file.
+	nvidia := survey.Part{}
+	if nvidia.Load("clGetExtensionFunctionAddress", "libnvidia-opencl.so.1"); nvidia.Works && !gpu.Works &&
+		!slices.ContainsFunc(parts, func(p survey.Part) bool { return p.File == nvidia.File }) {
+		parts = append(parts, survey.Part{
+			Name: "NVIDIA's OpenCL", File: nvidia.File, Problems: []string{"it is installed, but no .icd file names it"},
+			Remedy: "write the line libnvidia-opencl.so.1 into " + filepath.Join(place, "nvidia.icd"),
+		})
+	}
+	return parts
+}
+
+func surveyPlatforms() (parts []survey.Part) {
+	platforms, _ := handles(cl.getPlatformIDs, 0, 0) // having none is an error to the loader
+	for _, platform := range platforms {
+		p := survey.Part{
+			Name: "platform " + queryText(cl.getPlatformInfo, platform, platformName), Optional: true,
+			Version: strings.Join(strings.Fields(queryText(cl.getPlatformInfo, platform, platformVersion)), " "),
+		}
+		ids, err := handles(cl.getDeviceIDs, platform, typeAll)
+		if p.Works = len(ids) > 0; !p.Works {
+			p.Problems = []string{"it lists no device"}
+		}
+		if err != nil {
+			p.Problems = append(p.Problems, err.Error())
+		}
+		parts = append(parts, p.Advise("if its hardware is here, see that this user may open the device files, as a member of the group render. "+
+			"Mesa's rusticl lists only what RUSTICL_ENABLE names, and PoCL needs a POCL_CACHE_DIR or a home that it can write"))
+	}
+	return parts
+}

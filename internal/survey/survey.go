@@ -1,0 +1,77 @@
+// Package survey lets each GPU backend tell "gpuarray info" what it looks for and what it finds, without exporting that.
+package survey
+
+import (
+	"strings"
+
+	"github.com/gpuarray/gpuarray/internal/dl"
+)
+
+// A Backend is what one has found on this machine.
+type Backend struct {
+	Parts   []Part
+	Devices []Device // all that the driver lists, whether or not they can be opened
+}
+
+// A Device is one that has not been opened.
+type Device struct{ Name, Model string }
+
+// A Part is a piece of software that a backend uses.
+type Part struct {
+	Name     string `json:"name"`
+	Optional bool   `json:"optional"`
+	Works    bool   `json:"works"`
+	File     string `json:"file,omitempty"`
+	Version  string `json:"version,omitempty"`
+
+	Sought   []string `json:"lookedFor,omitempty"`
+	Where    string   `json:"lookedIn,omitempty"`
+	Problems []string `json:"problems,omitempty"`
+	Remedy   string   `json:"remedy,omitempty"`
+}
+
+// Backends holds the survey of each backend that is linked into the program, by name. Only their init writes it.
+var Backends = map[string]func() Backend{}
+
+// Hint ends the error of a GPU that does not open.
+const Hint = " (gpuarray info says what to do)"
+
+// LibraryPath is the Where of a library that only the system looks for.
+const LibraryPath = "the system's library path"
+
+// Load tries the candidates in turn, until one is a library with that function.
+func (p *Part) Load(function string, candidates ...string) {
+	for _, name := range candidates {
+		var proc dl.Proc
+		lib, err := dl.Open(name)
+		if err == nil {
+			err = lib.Bind(map[string]*dl.Proc{function: &proc})
+		}
+		if err == nil {
+			p.Works, p.File, p.Problems = true, lib.File(proc), nil
+			return
+		}
+		p.Tried(name, err)
+	}
+}
+
+// Tried notes why a library was of no use, unless that is only that it is not there.
+func (p *Part) Tried(name string, err error) {
+	switch text := err.Error(); {
+	case strings.HasPrefix(text, name+": cannot open shared object file: No such file"):
+	case strings.Contains(text, name):
+		p.Problems = append(p.Problems, text)
+	default: // such as one that it needs and that is missing
+		p.Problems = append(p.Problems, name+": "+text)
+	}
+}
+
+// Advise gives a part that does not work its remedy, and returns the part.
+func (p *Part) Advise(remedy string) Part {
+	if !p.Works {
+		if p.Remedy = remedy; len(p.Problems) == 0 {
+			p.Problems = []string{"not found"}
+		}
+	}
+	return *p
+}

@@ -38,6 +38,8 @@ type Info struct {
 	MaxShared        int  // bytes of a group's own memory
 	MaxArgumentBytes int  // of one launch, counting 8 for a Buffer
 	ArgumentOffsets  bool // an Arg may start anywhere in its Buffer
+	// ForwardProgress is the promise that a group which has started keeps running while others wait for it.
+	ForwardProgress bool
 
 	Storages       []Storage // those it offers beside DeviceLocal
 	Integrated     bool      // host and device use the same physical memory

@@ -143,7 +143,7 @@ func (d *device) describe(index int) error {
 		Memory: int(memory), MaxAlloc: int(memory), Float64: true,
 		Units: d.attribute(attrMultiprocessors), MaxGroup: d.attribute(attrMaxThreadsPerBlock), MaxArgumentBytes: 4096,
 		MaxShared: max(d.attribute(attrMaxShared), d.attribute(attrMaxSharedOptIn)), ArgumentOffsets: true,
-		Storages: []backend.Storage{backend.SubBuffer}, Alignment: 256,
+		Storages: []backend.Storage{backend.SubBuffer}, Alignment: 256, ForwardProgress: true,
 		Integrated: integrated, PinnedUncached: integrated && d.capability() < 72, // I/O coherence came with Xavier
 	}
 	if d.attribute(attrCanMapHostMemory) != 0 {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -36,6 +37,7 @@ const (
 	deviceName        = 0x102b
 	driverVersion     = 0x102d
 	deviceVersion     = 0x102f
+	deviceExtensions  = 0x1030
 	deviceDoubleFP    = 0x1032
 	deviceUnified     = 0x1035
 	deviceSVM         = 0x1053
@@ -111,6 +113,8 @@ func describe(platform, id uintptr, index int) listing {
 		Integrated: number[uint32](id, deviceUnified) != 0,
 		Alignment:  max(number[uint32](id, deviceAlignBits)/8, 16), ParentBlocks: true,
 	}}
+	// OpenCL promises none, but NVIDIA's own driver, which alone has this extension, runs groups as CUDA does.
+	l.info.ForwardProgress = strings.Contains(queryText(cl.getDeviceInfo, id, deviceExtensions), "cl_nv_pragma_unroll")
 	l.power = l.info.Units * number[uint32](id, deviceClock)
 	l.options = "-w" // some compilers write their warnings to the program's standard error
 	if number[uint64](id, deviceSingleFP)&exactDivideSqrt != 0 {

@@ -16,6 +16,8 @@ typedef struct { f32 re, im; } c64;
 typedef struct { f64 re, im; } c128;
 
 #define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)
+// The same, with so few registers that a processor holds that many groups, if it can have their threads.
+#define CROWDED_KERNEL(threads, groups) extern "C" __global__ void __launch_bounds__(threads, groups)
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL __shared__
@@ -64,6 +66,25 @@ typedef struct { f64 re, im; } c128;
 #define ATOMIC64(cuda, opencl) atomic##cuda
 #define ADDS_ATOMICALLY_f32 1
 #define ADDS_ATOMICALLY_f64 (__CUDA_ARCH__ >= 600)
+
+// One group's store of a u64, and another's load of it. Each is indivisible, passes the processor's own cache by, and
+// orders nothing else.
+#if __CUDA_ARCH__ >= 700
+#define PUBLISH(p, a) asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(p), "l"(a) : "memory")
+#define OBSERVE(r, p) asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(r) : "l"(p) : "memory")
+#define PAUSE(nanoseconds) __nanosleep(nanoseconds)
+#else
+#define PUBLISH(p, a) *(volatile u64 *)(p) = (a)
+#define OBSERVE(r, p) r = *(volatile u64 *)(p)
+#define PAUSE(nanoseconds)
+#endif
+
+// Where it is defined, this starts the copy of a uint4 from GLOBAL to LOCAL memory, which takes no registers.
+#if __CUDA_ARCH__ >= 800
+#define START_COPY(to, from) \
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((u32)__cvta_generic_to_shared(to)), "l"(__cvta_generic_to_global(from)) : "memory")
+#define FINISH_COPIES() asm volatile("cp.async.wait_all;" ::: "memory")
+#endif
 
 // NVIDIA's assembler negates 16 bits in 32, and may forget to wrap -(-32768). So a result passes through this before it
 // is cut to 16 bits, which keeps the compiler from narrowing the arithmetic behind it. The cut is part of the asm:

@@ -19,6 +19,7 @@ typedef u16 bf16;
 typedef struct { f32 re, im; } c64;
 
 #define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define CROWDED_KERNEL(threads, groups) KERNEL(threads)
 #define FUNCTION static inline
 #define GLOBAL __global
 #define LOCAL __local
@@ -77,6 +78,16 @@ typedef struct { f32 re, im; } c64;
 #define ATOMIC64(cuda, opencl) atom_##opencl
 #define ADDS_ATOMICALLY_f32 0
 #define ADDS_ATOMICALLY_f64 0
+
+// One group's store of a u64, and another's load of it. Each is indivisible, and orders nothing else.
+#ifdef cl_nv_pragma_unroll // in PTX, volatile means that
+#define PUBLISH(p, a) *(volatile __global u64 *)(p) = (a)
+#define OBSERVE(r, p) r = *(volatile __global u64 *)(p)
+#else
+#define PUBLISH(p, a) atom_xchg(p, a)
+#define OBSERVE(r, p) r = atom_add(p, (u64)0)
+#endif
+#define PAUSE(nanoseconds)
 
 // NVIDIA's assembler negates 16 bits in 32, and may forget to wrap -(-32768). So a result passes through this before it
 // is cut to 16 bits, which keeps the compiler from narrowing the arithmetic behind it.

@@ -28,7 +28,7 @@ func Window(t dtype.Type, shape ...int) *graph.Node {
 }
 
 var (
-	hopper   = backend.Info{Language: backend.CUDA, GPU: true, Units: 132, MaxGroup: 1024, MaxShared: 227 << 10, MaxAlloc: 1 << 40, MaxArgumentBytes: 4096}
+	hopper   = backend.Info{Language: backend.CUDA, GPU: true, Units: 132, MaxGroup: 1024, MaxShared: 227 << 10, MaxAlloc: 1 << 40, MaxArgumentBytes: 4096, ForwardProgress: true}
 	compiled sync.Map
 )
 

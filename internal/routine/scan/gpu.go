@@ -35,14 +35,17 @@ func (p pass) onGPU(b *plan.Builder) plan.Stage {
 	if p.inner > 1 {
 		file, groups = "columns.tmpl", routine.CeilDiv(p.outer*p.spans*p.inner, m.Threads)
 	}
+	p.Numbers, p.Text, p.Grid = p.numbers(), routine.Text(b, sources, file, m), backend.Line(groups, m.Threads)
+	return p.Stage
+}
+
+func (l level) numbers() []plan.Number {
 	exclusive := 0
-	if p.exclusive {
+	if l.exclusive {
 		exclusive = 1
 	}
-	p.Numbers = []plan.Number{
-		{Name: "outer", Value: p.outer}, {Name: "length", Value: p.length}, {Name: "inner", Value: p.inner},
-		{Name: "span", Value: p.span}, {Name: "spans", Value: p.spans}, {Name: "exclusive", Value: exclusive},
+	return []plan.Number{
+		{Name: "outer", Value: l.outer}, {Name: "length", Value: l.length}, {Name: "inner", Value: l.inner},
+		{Name: "span", Value: l.span}, {Name: "spans", Value: l.spans}, {Name: "exclusive", Value: exclusive},
 	}
-	p.Text, p.Grid = routine.Text(b, sources, file, m), backend.Line(groups, m.Threads)
-	return p.Stage
 }

@@ -20,6 +20,10 @@ func TestScansCompileAsCUDA(t *testing.T) {
 			for axis := range 2 {
 				rt.CompileAsCUDA(t, scan.Along("scan", r, rt.Window(elem, 1000, 1<<24), axis))
 			}
+			if elem == dtype.Float32 { // too few and too short for a single pass
+				rt.CompileAsCUDA(t, scan.Along("scan", r, rt.Window(elem, 1000, 100), 0))
+				rt.CompileAsCUDA(t, scan.Along("scan", r, rt.Window(elem, 1000, 100), 1))
+			}
 		})
 	}
 }

@@ -1,8 +1,10 @@
 // Package scan computes running sums, products, minima and maxima.
 //
 // A long line is cut into spans. One pass totals each span, the totals are scanned in the same way, and a second pass
-// scans each span from the total of those before it. No group waits for another, chains of rounding stay short, and
-// the order of operations depends on the shape and the device alone.
+// scans each span from the total of those before it. No group waits for another, but the input is read twice. So where
+// a device promises forward progress, one pass does it all, and its groups tell each other their totals as they run.
+//
+// Either way, chains of rounding stay short, and the order of operations depends on the shape and the device alone.
 package scan
 
 import (
@@ -84,5 +86,7 @@ func (s scan) Plan(b *plan.Builder) {
 		heads := b.Packed(1)
 		l.heads = &heads
 	}
-	l.plan(b)
+	if !l.planSinglePass(b) {
+		l.plan(b)
+	}
 }

@@ -171,25 +171,27 @@ func TestKnownAnswersAndMistakes(t *testing.T) {
 	})
 }
 
+// checkAccurateAndRepeatable sums a matrix's columns.
+func checkAccurateAndRepeatable(c *nt.Case, shape []int) {
+	for _, spread := range []float64{0, 1} { // equal terms make errors pile up
+		a, exact, i := nt.Random[float32](c, 0.1, 0.1+spread, shape...), make([]float64, shape[1]), -1
+		want := reference.Map(a, func(v float32) float32 {
+			i++
+			exact[i%shape[1]] += float64(v)
+			return float32(exact[i%shape[1]])
+		})
+		sums := ga.CumSum(nt.Put(c, a), 0)
+		nt.Agree(c, "CumSum", sums, want, nt.Ulps[float32](12))
+		if first := kernelbench.Must(ga.ToSlice(sums))(c); !slices.Equal(first, kernelbench.Must(ga.ToSlice(sums))(c)) {
+			c.Error("two runs differ")
+		}
+	}
+}
+
 func TestLongSumsAreAccurateAndRepeatable(t *testing.T) {
 	nt.Each(t, func(c *nt.Case) {
-		for _, shape := range [][]int{{1<<20 + 5000, 1}, {1 << 18, 2}} {
-			for _, spread := range []float64{0, 1} { // equal terms make errors pile up
-				a := nt.Random[float32](c, 0.1, 0.1+spread, shape...)
-				var exact [2]float64
-				i := -1
-				want := reference.Map(a, func(v float32) float32 {
-					i++
-					exact[i%shape[1]] += float64(v)
-					return float32(exact[i%shape[1]])
-				})
-				sums := ga.CumSum(nt.Put(c, a), 0)
-				nt.Agree(c, "CumSum", sums, want, nt.Ulps[float32](12))
-				if first := kernelbench.Must(ga.ToSlice(sums))(c); !slices.Equal(first, kernelbench.Must(ga.ToSlice(sums))(c)) {
-					c.Error("two runs differ")
-				}
-			}
-		}
+		checkAccurateAndRepeatable(c, []int{1<<20 + 5000, 1})
+		checkAccurateAndRepeatable(c, []int{1 << 18, 2})
 	})
 }
 

@@ -1,0 +1,120 @@
+package scan
+
+import (
+	"math"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/op"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+// A group holds its tile until it has heard from earlier ones, so the bytes that fit on the chip bound the speed. An
+// H200's processor reads 16 KB in a microsecond. It holds five tiles of a row, which leaves each 11 µs from its ticket
+// to its last store, or four tiles of columns, which leaves 8.
+const (
+	// singleThreads is the size of a group: 128 or 256.
+	singleThreads = 256
+	// rowVectors is how many neighbouring vectors of a row a thread takes. An odd number keeps threads to different banks.
+	rowVectors = 9
+	// rowGroups is how many tiles of a row a processor should have the registers for.
+	rowGroups = 5
+	// setBits is the logarithm of how many totals of a row make one of the next tier: 5, or 6 with 256 threads.
+	setBits = 5
+	// pause is the nanoseconds between two looks at a total that is not there yet.
+	pause = 200
+
+	// bandWidth is how many columns a tile has: 32, 64 or 128.
+	bandWidth = 32
+	// columnWords is how many registers a thread gives to its part of a column.
+	columnWords = 32
+	// columnGroups is as rowGroups.
+	columnGroups = 4
+	// columnSet is how many totals of a column are joined to each other, before they are joined to its running total.
+	columnSet = 16
+
+	// lineWords is a line of the cache. The count of tickets has the board's first to itself.
+	lineWords = 16
+	// smallArrays bounds the bytes of group memory beside a row's tile.
+	smallArrays = 5 << 10
+)
+
+// A singleModel is what the kernels of a single pass know.
+type singleModel struct {
+	*op.Reduction
+	Stored  dtype.Type
+	Neutral dtype.Scalar // changes nothing that it is joined to
+	Rounds  bool         // the order of joins matters
+
+	Threads, Groups, Pause, TicketWords, Words int // the last is those of the board for one total
+	Vectors, SetBits                           int // for rows
+	Band, Items, Set                           int // for columns
+}
+
+// planSinglePass plans one kernel in place of a level's two passes, if it has two and the device allows that.
+// Complex numbers are left out, since no factor leaves an infinite one as it is.
+func (l level) planSinglePass(b *plan.Builder) bool {
+	if !b.ForwardProgress || b.IsCPU() || b.MaxGroup < singleThreads || l.heads != nil || l.Type.IsComplex() || !l.divide(b) {
+		return false
+	}
+	m := l.singleModel()
+	tiles, file := l.rowTiles, "single_rows.tmpl"
+	if m.Groups = rowGroups; l.inner > 1 {
+		tiles, file, m.Groups = l.columnTiles, "single_columns.tmpl", columnGroups
+	}
+	t, ok := tiles(b, m)
+	if !ok {
+		return false
+	}
+	l.span, l.spans = t.span, t.spans
+	// Whole lines keep the fill to one kernel.
+	board := b.Temp(dtype.Uint64, lineWords*(1+routine.CeilDiv(t.totals*m.Words, lineWords)))
+	b.Fill(board, dtype.Scalar{})
+	b.Run(plan.Stage{
+		Reads:   []plan.Buffer{{Name: "in", Operand: l.in}},
+		Writes:  []plan.Buffer{{Name: "out", Operand: l.out}, {Name: "board", Operand: board}},
+		Numbers: l.numbers(), Grid: backend.Line(t.groups, singleThreads), Text: routine.Text(b, sources, file, m),
+	})
+	return true
+}
+
+func (l level) singleModel() singleModel {
+	name, words := Reduction(l.Name), routine.CeilDiv(l.Type.Size(), 4)
+	m := singleModel{
+		Reduction: l.Reduction, Stored: l.in.Type, Neutral: l.Identity, Rounds: l.Type.IsFloat() && (name == Sum || name == Prod),
+		Threads: singleThreads, Pause: pause, TicketWords: lineWords, Words: words,
+		Vectors: rowVectors, SetBits: setBits, Band: bandWidth, Items: columnWords / words, Set: columnSet,
+	}
+	if name == Sum && l.Type.IsFloat() {
+		m.Neutral = l.Type.Scalar(math.Copysign(0, -1))
+	}
+	return m
+}
+
+// A tiling gives each group one span of a row, or of a band of columns.
+type tiling struct {
+	span, spans int // the elements in one, and how many make up a line
+	groups      int
+	totals      int // that the board has room for
+}
+
+func (l level) rowTiles(b *plan.Builder, m singleModel) (t tiling, ok bool) {
+	bytes, tiers := m.Threads*m.Vectors*plan.VectorBytes, m.Threads>>m.SetBits
+	t.span = bytes / m.Stored.Size()
+	t.spans = routine.CeilDiv(l.length, t.span)
+	t.groups = l.outer * t.spans
+	t.totals = 2 * t.groups
+	return t, bytes+smallArrays <= b.MaxShared && t.spans>>(tiers*m.SetBits) == 0
+}
+
+// columnTiles suits many bands, since each is a chain in which a tile waits for the one above it. It does not suit
+// bytes, for which the board would be a thirtieth of the input.
+func (l level) columnTiles(b *plan.Builder, m singleModel) (t tiling, ok bool) {
+	bands := l.outer * routine.CeilDiv(l.inner, m.Band)
+	t.span = m.Threads / m.Band * m.Items
+	t.spans = routine.CeilDiv(l.length, t.span)
+	t.groups, t.totals = bands*t.spans, l.outer*l.inner*(t.spans-1)
+	wide := bands >= b.Units && l.inner >= m.Band && l.inner <= math.MaxInt32
+	return t, wide && t.spans <= maxTurns*m.Set && m.Stored.Size() > 1
+}

@@ -50,7 +50,7 @@ func NewArchive(r io.ReaderAt, size int64) (*Archive, error) {
 }
 
 func newArchive(r io.ReaderAt, size int64) (*Archive, error) {
-	if isNil(r) {
+	if errs.IsNil(r) {
 		return nil, errs.Zero("reader")
 	}
 	z, err := zip.NewReader(r, size)

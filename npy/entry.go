@@ -39,7 +39,7 @@ func Named[T ga.Element](name string, x ga.Operand[T]) Entry {
 // WriteArchive writes an .npz file, with each entry as by [Write]. Their names must differ.
 func WriteArchive(w io.Writer, c Compression, entries ...Entry) error {
 	const name = "npy.WriteArchive"
-	if isNil(w) {
+	if errs.IsNil(w) {
 		return errs.In(name, errs.Zero("writer"))
 	}
 	files, err := directory(c, entries)

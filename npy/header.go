@@ -35,7 +35,7 @@ func ReadHeader(r io.Reader) (Header, error) {
 }
 
 func readHeader(r io.Reader) (Header, error) {
-	if isNil(r) {
+	if errs.IsNil(r) {
 		return Header{}, errs.Zero("reader")
 	}
 	length, err := readPreamble(r)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"reflect"
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/internal/errs"
@@ -97,10 +96,4 @@ func endedEarly(err error, what string, got, want int) error {
 		return cutOff(what, got, want)
 	}
 	return errs.About("reading "+what, err)
-}
-
-// isNil also sees a nil pointer inside the interface, such as the file from an Open that failed.
-func isNil[I any](i I) bool {
-	v := reflect.ValueOf(i)
-	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
 }

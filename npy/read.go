@@ -28,7 +28,7 @@ func Read[T ga.Element](dev *ga.Device, r io.Reader, opts ...ga.Option) (*ga.Arr
 
 // ReadData is the rest of [Read], after [ReadHeader]. If it gives [ErrType], it has read nothing.
 func ReadData[T ga.Element](dev *ga.Device, r io.Reader, h Header, opts ...ga.Option) (*ga.Array[T], error) {
-	if isNil(r) {
+	if errs.IsNil(r) {
 		return nil, errs.In("npy.ReadData", errs.Zero("reader"))
 	}
 	a, err := readData[T](dev, &stream{Reader: r}, h, opts)

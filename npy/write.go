@@ -20,7 +20,7 @@ import (
 // An expression with no array in it is computed on the CPU.
 func Write[T ga.Element](w io.Writer, x ga.Operand[T]) error {
 	const name = "npy.Write"
-	if isNil(w) {
+	if errs.IsNil(w) {
 		return errs.In(name, errs.Zero("writer"))
 	}
 	return errs.In(name, write(w, nodeOf(name, x)))

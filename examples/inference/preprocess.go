@@ -6,6 +6,7 @@ import (
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/examples/internal/imagefile"
+	"github.com/gpuarray/gpuarray/interop/stdimage"
 )
 
 // The statistics of ImageNet's red, green and blue, which most models expect.
@@ -17,7 +18,14 @@ var (
 // preprocess fills dst, whose shape is (3, size, size), with the square in the middle of a picture: upright, resized,
 // and normalised. Only the picture's own bytes go to the device.
 func preprocess(dst ga.Tile[float32], img image.Image, orientation int) error {
-	pixels, err := upload(dst.Device(), img)
+	if imagefile.Has16Bits(img) {
+		return preprocessAs[uint16](dst, img, orientation)
+	}
+	return preprocessAs[uint8](dst, img, orientation)
+}
+
+func preprocessAs[T uint8 | uint16](dst ga.Tile[float32], img image.Image, orientation int) error {
+	pixels, err := stdimage.From[T](dst.Device(), img, stdimage.RGBA)
 	if err != nil {
 		return err
 	}
@@ -30,32 +38,14 @@ func preprocess(dst ga.Tile[float32], img image.Image, orientation int) error {
 	top, left := (height-side)/2, (width-side)/2
 	square := hwc.Slice(ga.Range(top, top+side), ga.Range(left, left+side))
 
+	// White shows through where the picture is transparent. Its colours are premultiplied.
+	levels := ga.Scale(1/float32(^T(0)), ga.Cast[float32](square))
+	colour, alpha := levels.Slice(ga.Whole(), ga.Whole(), ga.To(3)), levels.Slice(ga.Whole(), ga.Whole(), ga.From(3))
+	onWhite := ga.Add(colour, ga.Sub(ga.Like(alpha, 1), alpha))
+
 	size := dst.Shape()[1]
-	chw := resize(resize(levels(square), size, 0), size, 1).Transpose(2, 0, 1)
+	chw := resize(resize(onWhite, size, 0), size, 1).Transpose(2, 0, 1)
 	return dst.Set(ga.Div(ga.Sub(chw, perChannel(channelMean)), perChannel(channelDeviation)))
-}
-
-// upload returns an array of a picture's rows, columns and bytes: 4 for each pixel, or 8 if its samples have 16 bits.
-func upload(dev *ga.Device, img image.Image) (*ga.Array[uint8], error) {
-	bounds := img.Bounds()
-	if imagefile.Has16Bits(img) {
-		opaque := image.NewRGBA64(bounds)
-		imagefile.OnWhite(opaque, img)
-		return ga.FromSlice(dev, opaque.Pix, ga.Shape{bounds.Dy(), bounds.Dx(), 8})
-	}
-	opaque := image.NewRGBA(bounds)
-	imagefile.OnWhite(opaque, img)
-	return ga.FromSlice(dev, opaque.Pix, ga.Shape{bounds.Dy(), bounds.Dx(), 4})
-}
-
-// levels returns the red, green and blue of uploaded pixels, from 0 to 1.
-func levels(pixels ga.View[uint8]) ga.Expr[float32] {
-	bytes := func(ix ga.Index) ga.Expr[float32] { return ga.Cast[float32](pixels.Slice(ga.Whole(), ga.Whole(), ix)) }
-	if pixels.Shape()[2] == 4 {
-		return ga.Scale(1.0/255, bytes(ga.To(3)))
-	}
-	high, low := bytes(ga.Range(0, 6).Step(2)), bytes(ga.Range(1, 6).Step(2))
-	return ga.Scale(1.0/65535, ga.Add(ga.Scale(256, high), low))
 }
 
 // resize gives an axis a new length, by the bilinear filter of Pillow and of torchvision's antialias: each result is a

@@ -4,18 +4,16 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
-	"image"
 	"image/color"
-	"image/png"
 	"io"
 	"math"
-	"os"
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/examples/internal/example"
+	"github.com/gpuarray/gpuarray/examples/internal/imagefile"
+	"github.com/gpuarray/gpuarray/interop/stdimage"
 )
 
 func main() {
@@ -43,17 +41,11 @@ func run(dev *ga.Device, log io.Writer, out string, width, height, limit int) er
 	// Most points leave early, so a logarithm spreads the colours better.
 	share := ga.Scale(float32(1/math.Log1p(float64(limit))), ga.Log1p(ga.Cast[float32](counts)))
 	inside := ga.Equal(counts, ga.Const(int32(limit)))
-	pix, err := ga.ToSlice(ga.Where(inside, ga.Const[uint8](0), ga.Cast[uint8](ga.Scale(255, share))))
+	picture, err := stdimage.ToPaletted(ga.Where(inside, ga.Const[uint8](0), ga.Cast[uint8](ga.Scale(255, share))), palette())
 	if err != nil {
 		return err
 	}
-	picture := &image.Paletted{Pix: pix, Stride: width, Rect: image.Rect(0, 0, width, height), Palette: palette()}
-
-	file, err := os.Create(out)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(png.Encode(file, picture), file.Close()); err != nil {
+	if err := imagefile.Write(out, picture); err != nil {
 		return err
 	}
 	fmt.Fprintf(log, "wrote %s: %d×%d pixels\n", out, width, height)

@@ -13,6 +13,7 @@ import (
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/examples/internal/example"
 	"github.com/gpuarray/gpuarray/examples/internal/imagefile"
+	"github.com/gpuarray/gpuarray/interop/stdimage"
 )
 
 func main() {
@@ -53,7 +54,7 @@ func run(dev *ga.Device, log io.Writer, in, out string) error {
 
 // findEdges returns the size of Sobel's gradient at each pixel.
 func findEdges(dev *ga.Device, p picture) (*image.Gray, error) {
-	pixels, err := ga.FromSlice(dev, p.Pix, ga.Shape{p.Rect.Dy(), p.Rect.Dx(), 4})
+	pixels, err := stdimage.From[uint8](dev, p.RGBA, stdimage.RGBA)
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +88,5 @@ func findEdges(dev *ga.Device, p picture) (*image.Gray, error) {
 	dx := ga.Sub(smooth(at(0, 2), at(1, 2), at(2, 2)), smooth(at(0, 0), at(1, 0), at(2, 0)))
 	dy := ga.Sub(smooth(at(2, 0), at(2, 1), at(2, 2)), smooth(at(0, 0), at(0, 1), at(0, 2)))
 	size := ga.Sqrt(ga.Add(ga.Square(dx), ga.Square(dy)))
-	pix, err := ga.ToSlice(ga.Cast[uint8](ga.Scale(0.5, size))) // a cast saturates
-	return &image.Gray{Pix: pix, Stride: width, Rect: image.Rect(0, 0, width, height)}, err
+	return stdimage.To[*image.Gray](ga.Cast[uint8](ga.Scale(0.5, size))) // a cast saturates
 }

@@ -3,12 +3,13 @@ package main
 import (
 	"image"
 	"image/color"
+	"image/draw"
 	"math"
 
 	"github.com/gpuarray/gpuarray/examples/internal/imagefile"
 )
 
-// A picture is opaque pixels with no padding, and the Exif orientation in which they are meant to be seen.
+// A picture is opaque pixels, and the Exif orientation in which they are meant to be seen.
 type picture struct {
 	*image.RGBA
 	orientation int
@@ -24,7 +25,8 @@ func load(path string) (picture, error) {
 		return picture{}, err
 	}
 	dst := image.NewRGBA(src.Bounds())
-	imagefile.OnWhite(dst, src)
+	draw.Draw(dst, dst.Rect, image.White, image.Point{}, draw.Src) // which shows through what is transparent
+	draw.Draw(dst, dst.Rect, src, dst.Rect.Min, draw.Over)
 	return picture{dst, orientation}, nil
 }
 

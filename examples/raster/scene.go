@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
-	"image"
-	"image/color"
 	"math"
 	"slices"
 	"strings"
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/examples/internal/imagefile"
+	"github.com/gpuarray/gpuarray/interop/stdimage"
 )
 
 // A scene is named bands of one shape, which stay on a device.
@@ -61,48 +60,33 @@ func (s *scene) read(source string, blank float32) error {
 	if err != nil {
 		return err
 	}
-	data, gray := samples(img)
-	if len(names) == 1 && !gray {
-		return fmt.Errorf("%s is in colour, so it needs three names, as in r,g,b=%[1]s", path)
-	}
-	pixels, err := ga.FromSlice(s.dev, data, ga.Shape{img.Bounds().Dy(), img.Bounds().Dx(), 4})
+	pixels, err := stdimage.From[uint16](s.dev, img, stdimage.NRGBA)
 	if err != nil {
 		return err
 	}
 	defer pixels.Close()
 
-	upright := imagefile.Upright(pixels.View(), orientation)
-	channel := func(c int) layer { return ga.Cast[float32](upright.Slice(ga.Whole(), ga.Whole(), ga.At(c))) }
+	samples := imagefile.Upright(pixels.View(), orientation).Expr()
+	if !imagefile.Has16Bits(img) {
+		samples = ga.ShiftRight(samples, ga.Const[uint16](8))
+	}
+	channel := func(c int) layer { return ga.Cast[float32](samples.Slice(ga.Whole(), ga.Whole(), ga.At(c))) }
+	transparent := ga.Equal(channel(3), zero)
+	if len(names) == 1 {
+		neutral := ga.And(ga.Equal(channel(0), channel(1)), ga.Equal(channel(1), channel(2)))
+		if gray, err := ga.Value(ga.All(ga.Or(transparent, neutral))); err != nil {
+			return err
+		} else if !gray {
+			return fmt.Errorf("%s is in colour, so it needs three names, as in r,g,b=%[1]s", path)
+		}
+	}
 	for c, name := range names {
-		absent := ga.Or(ga.Equal(channel(3), zero), ga.Equal(channel(c), ga.Const(blank)))
+		absent := ga.Or(transparent, ga.Equal(channel(c), ga.Const(blank)))
 		if err := s.add(name, ga.Where(absent, noData, channel(c))); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// samples returns each pixel's red, green, blue and alpha, not premultiplied, and whether all that show are gray.
-func samples(img image.Image) (data []uint16, gray bool) {
-	bounds, shift := img.Bounds(), 8
-	if imagefile.Has16Bits(img) {
-		shift = 0
-	}
-	data, gray = make([]uint16, 0, 4*bounds.Dx()*bounds.Dy()), true
-	for y := bounds.Min.Y; y < bounds.Max.Y; y++ {
-		for x := bounds.Min.X; x < bounds.Max.X; x++ {
-			var r, g, b, a uint16
-			switch c := img.At(x, y).(type) {
-			case color.NRGBA: // a conversion would multiply by alpha and divide again, which rounds
-				r, g, b, a = uint16(c.R), uint16(c.G), uint16(c.B), uint16(c.A)
-			default:
-				wide := color.NRGBA64Model.Convert(c).(color.NRGBA64)
-				r, g, b, a = wide.R>>shift, wide.G>>shift, wide.B>>shift, wide.A
-			}
-			data, gray = append(data, r, g, b, a), gray && (a == 0 || r == g && g == b)
-		}
-	}
-	return data, gray
 }
 
 // invent adds the red and near-infrared reflectances of a landscape, with clouds over some of it.

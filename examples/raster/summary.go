@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/interop/stdimage"
 )
 
 // shades is how many colours a picture has, after the transparent one for no data.
@@ -55,13 +56,9 @@ func (s *scene) calculate(formula string, bins int) (summary, error) {
 	if high > low {
 		perUnit = float32((shades - 1) / (float64(high) - float64(low)))
 	}
-	pix, err := ga.ToSlice(ga.Cast[uint8](ga.Add(ga.Scale(perUnit, ga.Sub(result, ga.Const(low))), ga.Const[float32](1.5))))
-	if err != nil {
-		return summary{}, err
-	}
-	rows, columns := s.shape[0], s.shape[1]
-	picture := &image.Paletted{Pix: pix, Stride: columns, Rect: image.Rect(0, 0, columns, rows), Palette: palette()}
-	return summary{low, mean, high, counts, picture}, nil
+	shade := ga.Cast[uint8](ga.Add(ga.Scale(perUnit, ga.Sub(result, ga.Const(low))), ga.Const[float32](1.5)))
+	picture, err := stdimage.ToPaletted(shade, palette())
+	return summary{low, mean, high, counts, picture}, err
 }
 
 // palette returns transparency, and then a ramp from dark brown to pale green.

@@ -15,6 +15,7 @@ import (
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/examples/internal/example"
 	"github.com/gpuarray/gpuarray/examples/internal/imagefile"
+	"github.com/gpuarray/gpuarray/interop/stdimage"
 )
 
 func main() {
@@ -93,10 +94,9 @@ func distance(got, want ga.Operand[float32]) ga.Expr[float32] {
 func draw(path string, u ga.View[float32]) error {
 	coldest := ga.Min(u)
 	warmth := ga.Div(ga.Sub(u, coldest), ga.Sub(ga.Max(u), coldest))
-	pix, err := ga.ToSlice(ga.Cast[uint8](ga.Scale(256, warmth))) // a cast saturates
+	picture, err := stdimage.To[*image.Gray](warmth)
 	if err != nil {
 		return err
 	}
-	rows, columns := u.Shape()[0], u.Shape()[1]
-	return imagefile.Write(path, &image.Gray{Pix: pix, Stride: columns, Rect: image.Rect(0, 0, columns, rows)})
+	return imagefile.Write(path, picture)
 }

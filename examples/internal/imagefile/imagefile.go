@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"image/draw"
 	_ "image/jpeg" // for image.Decode
 	"image/png"
 	"os"
@@ -43,10 +42,4 @@ func Write(path string, img image.Image) error {
 func Has16Bits(img image.Image) bool {
 	model := img.ColorModel()
 	return model == color.Gray16Model || model == color.RGBA64Model || model == color.NRGBA64Model
-}
-
-// OnWhite draws src on dst, which has the same bounds, with white showing through where it is transparent.
-func OnWhite(dst draw.Image, src image.Image) {
-	draw.Draw(dst, dst.Bounds(), image.White, image.Point{}, draw.Src)
-	draw.Draw(dst, dst.Bounds(), src, dst.Bounds().Min, draw.Over)
 }

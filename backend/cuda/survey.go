@@ -7,6 +7,7 @@ import (
 	"runtime"
 
 	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/dl"
 	"github.com/gpuarray/gpuarray/internal/nvrtc"
 	"github.com/gpuarray/gpuarray/internal/survey"
 	"github.com/gpuarray/gpuarray/internal/toolkit"
@@ -34,7 +35,7 @@ func takeSurvey() (s survey.Backend) {
 		install("cuda-nvrtc", "cuda-nvrtc", major)+". For one in another place, set "+nvrtc.Variable+" to its path"))
 	for _, v := range []vendor{blasVendor, fftVendor} {
 		p := survey.Part{Name: v.name, Optional: true, Sought: v.names(best), Where: toolkit.Where}
-		p.Load(v.function, toolkit.Candidates(p.Sought...)...)
+		dl.Seek(&p, v.function, toolkit.Candidates(p.Sought...)...)
 		remedy := install(v.stem, "lib"+v.stem, major)
 		if len(p.Sought) == 0 {
 			remedy = "update the driver to one for CUDA 12 or later"
@@ -58,7 +59,7 @@ func surveyDriver() survey.Part {
 	if len(driverNames) == 0 {
 		return p.Advise("NVIDIA has no CUDA for " + runtime.GOOS + ": use OpenCL")
 	}
-	if p.Load("cuInit", driverNames...); !p.Works {
+	if dl.Seek(&p, "cuInit", driverNames...); !p.Works {
 		return p.Advise("with an NVIDIA GPU, install NVIDIA's driver and restart; the CUDA toolkit does not stand in for it. " +
 			"In a container, install NVIDIA's Container Toolkit on the host and use docker run --gpus all. " +
 			"Under WSL, install the driver in Windows, and none in Linux")

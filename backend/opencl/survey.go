@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuarray/gpuarray/internal/dl"
 	"github.com/gpuarray/gpuarray/internal/sigguard"
 	"github.com/gpuarray/gpuarray/internal/survey"
 )
@@ -20,7 +21,7 @@ const installDriver = "install the GPU maker's OpenCL driver. NVIDIA's comes wit
 func takeSurvey() (s survey.Backend) {
 	devices, _ := list() // the parts say what is wrong
 	loader := survey.Part{Name: "the OpenCL loader", Sought: loaderNames, Where: survey.LibraryPath}
-	if loader.Load("clGetPlatformIDs", loaderNames...); loader.Works && load() != nil {
+	if dl.Seek(&loader, "clGetPlatformIDs", loaderNames...); loader.Works && load() != nil {
 		loader.Works, loader.Problems = false, []string{load().Error()}
 	}
 	s.Parts = append(s.Parts, loader.Advise(
@@ -40,7 +41,7 @@ func takeSurvey() (s survey.Backend) {
 	}
 	if len(devices) > 0 {
 		blas := survey.Part{Name: "CLBlast", Optional: true, Sought: clblastNames, Where: survey.LibraryPath}
-		blas.Load("CLBlastSgemm", clblastNames...)
+		dl.Seek(&blas, "CLBlastSgemm", clblastNames...)
 		s.Parts = append(s.Parts, blas.Advise("matrix products use gpuarray's own kernels. For CLBlast's, install libclblast1"))
 	}
 	for _, l := range devices {
@@ -66,13 +67,13 @@ func surveyRegistered(gpu *survey.Part) (parts []survey.Part) {
 			p.Problems = []string{"it names no library"}
 		} else {
 			p.Sought = []string{name}
-			p.Load("clGetExtensionFunctionAddress", name)
+			dl.Seek(&p, "clGetExtensionFunctionAddress", name)
 		}
 		parts = append(parts, p.Advise("install again the driver that this file belongs to, or delete the file"))
 	}
 	// NVIDIA's Container Toolkit brings the library without the file.
 	nvidia := survey.Part{}
-	if nvidia.Load("clGetExtensionFunctionAddress", "libnvidia-opencl.so.1"); nvidia.Works && !gpu.Works &&
+	if dl.Seek(&nvidia, "clGetExtensionFunctionAddress", "libnvidia-opencl.so.1"); nvidia.Works && !gpu.Works &&
 		!slices.ContainsFunc(parts, func(p survey.Part) bool { return p.File == nvidia.File }) {
 		parts = append(parts, survey.Part{
 			Name: "NVIDIA's OpenCL", File: nvidia.File, Problems: []string{"it is installed, but no .icd file names it"},

@@ -1,11 +1,8 @@
 // Package survey lets each GPU backend tell "gpuarray info" what it looks for and what it finds, without exporting that.
+// It must not import package dl, which makes a program dynamic.
 package survey
 
-import (
-	"strings"
-
-	"github.com/gpuarray/gpuarray/internal/dl"
-)
+import "strings"
 
 // A Backend is what one has found on this machine.
 type Backend struct {
@@ -38,22 +35,6 @@ const Hint = " (gpuarray info says what to do)"
 
 // LibraryPath is the Where of a library that only the system looks for.
 const LibraryPath = "the system's library path"
-
-// Load tries the candidates in turn, until one is a library with that function.
-func (p *Part) Load(function string, candidates ...string) {
-	for _, name := range candidates {
-		var proc dl.Proc
-		lib, err := dl.Open(name)
-		if err == nil {
-			err = lib.Bind(map[string]*dl.Proc{function: &proc})
-		}
-		if err == nil {
-			p.Works, p.File, p.Problems = true, lib.File(proc), nil
-			return
-		}
-		p.Tried(name, err)
-	}
-}
 
 // Tried notes why a library was of no use, unless that is only that it is not there.
 func (p *Part) Tried(name string, err error) {

@@ -130,6 +130,9 @@ func prepare(n *graph.Node, opts []Option, accepted topic) (evaluation, error) {
 	if err != nil {
 		return evaluation{}, err
 	}
+	if o.queue.Records() {
+		return evaluation{}, engine.CannotRecord()
+	}
 	candidates := [...]*engine.Device{engine.DeviceOf(n), o.device, o.queue.Device()}
 	if o.device = cmp.Or(candidates[:]...); o.device == nil {
 		return evaluation{}, errs.New(ErrUnsupported, "the expression has no array to say where it runs: give a *Device as an option")

@@ -12,7 +12,7 @@ import (
 )
 
 func beginScope[T Element](op string, w *window, access backend.Access) (*scope.Open[T], error) {
-	n := w.use(op)
+	n := w.useNow(op)
 	if n.Err != nil {
 		return nil, n.Err
 	}

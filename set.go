@@ -22,17 +22,19 @@ type Assignment struct {
 //
 // The work goes on the first destination's queue, and SetAll does not wait for it.
 func SetAll(as ...Assignment) error {
-	if len(as) == 0 {
-		return nil
-	}
-	checked := make([]plan.Assignment, len(as))
-	for i, a := range as {
-		var err error
-		if checked[i], err = a.check("SetAll"); err != nil {
-			return err
-		}
+	checked, err := checkAll("SetAll", as)
+	if err != nil || len(as) == 0 {
+		return err
 	}
 	return errs.In("SetAll", engine.DeviceOf(checked[0].Dst).Assign(context.Background(), as[0].dst.Queue, checked))
+}
+
+func checkAll(op string, as []Assignment) (checked []plan.Assignment, err error) {
+	checked = make([]plan.Assignment, len(as))
+	for i := 0; i < len(as) && err == nil; i++ {
+		checked[i], err = as[i].check(op)
+	}
+	return checked, err
 }
 
 func set(op string, dst *window, src *graph.Node) error {

@@ -43,7 +43,7 @@ func (t Tile[T]) Assign(src Operand[T]) Assignment {
 // CopyFrom copies src, which must have exactly t's number of elements, into t in row-major order. It waits for
 // earlier work on those elements, and is done with src when it returns.
 func (t Tile[T]) CopyFrom(src []T) error {
-	return errs.In("CopyFrom", copyFrom(context.Background(), t.window().use("CopyFrom"), src))
+	return errs.In("CopyFrom", copyFrom(context.Background(), t.window().useNow("CopyFrom"), src))
 }
 
 // Map calls fn with the elements, packed in row-major order, once earlier work on them is done. The slice must

@@ -69,7 +69,7 @@ func (v View[T]) Split(n int) iter.Seq[View[T]] { return convert(v.window().spli
 // CopyTo copies the elements, in row-major order, to dst, which must have exactly their number. It waits for
 // earlier work that writes them.
 func (v View[T]) CopyTo(dst []T) error {
-	return errs.In("CopyTo", copyTo(context.Background(), dst, v.window().use("CopyTo")))
+	return errs.In("CopyTo", copyTo(context.Background(), dst, v.window().useNow("CopyTo")))
 }
 
 // MapRead calls fn with the elements, once earlier work that writes them is done. Until fn returns, others may

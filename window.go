@@ -24,6 +24,14 @@ func (w *window) use(op string) *graph.Node {
 	return w.Node
 }
 
+// useNow is use for the host, whose work cannot be recorded.
+func (w *window) useNow(op string) *graph.Node {
+	if w != nil && w.Queue.Records() {
+		return graph.Fail(op, engine.CannotRecord())
+	}
+	return w.use(op)
+}
+
 func mistaken(op string, err error) *window { return &window{Node: graph.Fail(op, err)} }
 
 func (w *window) shape() Shape { return shapeOf(w.use("Shape")) }

@@ -43,6 +43,7 @@ func (s Suite) Run(t *testing.T) {
 		{"Fusion", testFusion},
 		{"Rows", testRows},
 		{"Neighbours", testNeighbours},
+		{"Recording", testRecording},
 		{"Maps", testMaps},
 		{"Storages", testStorages},
 		{"Transfers", testTransfers},

@@ -29,6 +29,9 @@ var cu struct {
 	funcGetAttribute, funcSetAttribute, launchKernel                                 dl.Proc
 	eventElapsedTime                                                                 dl.Proc
 
+	graphCreate, graphDestroy, graphAddKernelNode, graphLaunch, graphExecDestroy dl.Proc
+
+	graphInstantiate dl.Proc // missing before CUDA 11.4
 	funcGetParamInfo dl.Proc // missing before CUDA 12.4
 }
 
@@ -68,6 +71,9 @@ var load = sync.OnceValue(func() error {
 		"cuModuleGetFunction": &cu.moduleGetFunction, "cuModuleGetGlobal_v2": &cu.moduleGetGlobal,
 		"cuFuncGetAttribute": &cu.funcGetAttribute, "cuFuncSetAttribute": &cu.funcSetAttribute,
 		"cuLaunchKernel": &cu.launchKernel,
+
+		"cuGraphCreate": &cu.graphCreate, "cuGraphDestroy": &cu.graphDestroy, "cuGraphAddKernelNode": &cu.graphAddKernelNode,
+		"cuGraphLaunch": &cu.graphLaunch, "cuGraphExecDestroy": &cu.graphExecDestroy,
 	})
 	if err != nil {
 		return err
@@ -75,7 +81,7 @@ var load = sync.OnceValue(func() error {
 	if release := lib.Find("cuDevicePrimaryCtxRelease_v2"); !release.Missing() { // since CUDA 11
 		cu.primaryCtxRelease = release
 	}
-	cu.funcGetParamInfo = lib.Find("cuFuncGetParamInfo")
+	cu.graphInstantiate, cu.funcGetParamInfo = lib.Find("cuGraphInstantiateWithFlags"), lib.Find("cuFuncGetParamInfo")
 	if err := call(cu.init, 0); err != nil {
 		return errs.New(errs.ErrUnsupported, "NVIDIA's driver did not start: %w", err)
 	}

@@ -68,14 +68,22 @@ func (q *queue) Copy(dst, src backend.Buffer, size int) error {
 }
 
 func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
+	l := q.relay.next()
+	if err := l.prepare(k.(*kernel), grid, args); err != nil {
+		return err
+	}
+	return q.relay.send(l.kernel.accepted.Load() == groupKey(grid))
+}
+
+// prepare makes l a launch of k.
+func (l *launch) prepare(k *kernel, grid backend.Grid, args []backend.Arg) error {
 	if grid.Groups[0] > math.MaxInt32 {
 		return errs.New(errs.ErrUnsupported, "%d groups are more than one launch can have", grid.Groups[0])
 	}
-	if err := k.(*kernel).allow(grid.Shared); err != nil {
+	if err := k.allow(grid.Shared); err != nil {
 		return err
 	}
-	l := q.relay.next()
-	l.event, l.kernel, l.grid, l.words, l.params = nil, k.(*kernel), grid, l.words[:0], l.params[:0]
+	l.event, l.kernel, l.grid, l.words, l.params = nil, k, grid, l.words[:0], l.params[:0]
 	for _, arg := range args { // each in words of its own, whose index stands in for their address
 		at := len(l.words)
 		l.params = append(l.params, uintptr(at))
@@ -89,7 +97,7 @@ func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) 
 	for i, at := range l.params {
 		l.params[i] = pages.Address(dtype.Bytes(l.words)) + 8*at
 	}
-	return q.relay.send(l.kernel.accepted.Load() == groupKey(grid))
+	return nil
 }
 
 // groupKey sums up all that the driver might refuse a launch for.

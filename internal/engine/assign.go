@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/graph"
 	"github.com/gpuarray/gpuarray/internal/plan"
 )
@@ -45,6 +46,10 @@ func (d *Device) assign(ctx context.Context, q *Queue, assignments []plan.Assign
 		return err
 	}
 	if guarded && len(c.Guards) > 0 {
+		if q.Records() {
+			return errs.In(c.Guards[0].Name, errs.New(errs.ErrUnsupported,
+				"its indices are checked on the host, which cannot be recorded: use indices that need no check, or TakeBorder"))
+		}
 		if err := d.checkIndices(ctx, q, &c.Request); err != nil {
 			return err
 		}
@@ -58,6 +63,9 @@ func (d *Device) assign(ctx context.Context, q *Queue, assignments []plan.Assign
 		return err
 	}
 	defer d.programs.release(p)
+	if q.Records() {
+		return q.recording.assignment(c, p)
+	}
 	if q, err = d.enqueue(ctx, q, c, p); err != nil {
 		return err
 	}

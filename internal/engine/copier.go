@@ -9,9 +9,10 @@ import (
 // A copier is a kernel that copies between two windows of different arrays, for the engine's own use: whoever
 // launches it has seen to the order. A nil copier does nothing.
 type copier struct {
-	dev     *Device
-	call    *call
-	program *program
+	dev      *Device
+	call     *call
+	program  *program
+	recorded bool // a recording goes on using it after release, and holds the program
 }
 
 // newCopier may let go of the mutex. The windows need no memory yet.
@@ -40,6 +41,8 @@ func (c *copier) launch(q backend.Queue, dst, src access) error {
 func (c *copier) release() {
 	if c != nil {
 		c.dev.programs.release(c.program)
-		c.call.recycle()
+		if !c.recorded {
+			c.call.recycle()
+		}
 	}
 }

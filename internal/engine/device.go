@@ -64,16 +64,17 @@ type Device struct {
 	closed  bool
 	failure error
 
-	main      *Queue
-	queues    []*Queue
-	pool      pool
-	leases    map[*lease]struct{}
-	wrapped   map[*Memory]struct{}
-	scopes    map[*Scope]struct{}
-	libraries map[*library]struct{}
-	programs  programs
-	profiler  profiler
-	modules   modules
+	main       *Queue
+	queues     []*Queue
+	pool       pool
+	leases     map[*lease]struct{}
+	wrapped    map[*Memory]struct{}
+	scopes     map[*Scope]struct{}
+	libraries  map[*library]struct{}
+	recordings map[*kept]struct{}
+	programs   programs
+	profiler   profiler
+	modules    modules
 }
 
 // Open takes over a backend device. It closes it if it fails.
@@ -81,7 +82,7 @@ func Open(driver backend.Device, config Config) (*Device, error) {
 	d := &Device{
 		driver: driver, info: abilities(driver), why: config.Why,
 		leases: map[*lease]struct{}{}, wrapped: map[*Memory]struct{}{}, scopes: map[*Scope]struct{}{},
-		libraries: map[*library]struct{}{},
+		libraries: map[*library]struct{}{}, recordings: map[*kept]struct{}{},
 	}
 	d.quiet.L = &d.mu
 	d.fallbacks.start(d, config)
@@ -255,6 +256,9 @@ func (d *Device) shutDown() error {
 	}
 	for len(d.queues) > 0 {
 		failures = append(failures, d.queues[0].close())
+	}
+	for k := range d.recordings {
+		k.end()
 	}
 	for l := range d.leases {
 		l.end()

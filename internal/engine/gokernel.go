@@ -51,12 +51,12 @@ func LaunchGo(l *Launch, k GoKernel) error {
 			return err
 		}
 		defer d.programs.release(p)
-		c.Kernel = p.steps[0].kernel
+		c.Kernel, c.program = p.steps[0].kernel, p
 	}
 	if err := d.fitGo(l, k, &c); err != nil {
 		return err
 	}
-	if err := d.dispatch(l, c); err != nil {
+	if err := d.dispatch(l, c); err != nil || l.named().Records() {
 		return err
 	}
 	return d.verify(context.Background())

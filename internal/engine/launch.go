@@ -49,8 +49,9 @@ type standIn struct {
 type callee struct {
 	backend.Kernel
 	grid    backend.Grid
-	offsets bool          // it takes a window at any offset: as a value, unless the driver can point there
-	reaches []*graph.Node // with no argument
+	offsets bool     // it takes a window at any offset: as a value, unless the driver can point there
+	module  *Module  // of a kernel in C, which may reach any of its symbols
+	program *program // of a kernel in Go, on a GPU
 }
 
 // Reset lets go of every window.
@@ -83,7 +84,10 @@ func (l *Launch) Err() error {
 
 // dispatch queues a launch, and may let go of the mutex.
 func (d *Device) dispatch(l *Launch, k callee) (err error) {
-	if err := d.admitLaunch(l, k); err != nil {
+	if q := l.named(); q.Records() && q.dev == d {
+		return q.recording.launch(l, k)
+	}
+	if err := l.admit(k, d.admit); err != nil {
 		return err
 	}
 	if _, err := d.queueOf(l); err != nil || k.grid.Groups.Size() == 0 {
@@ -100,12 +104,13 @@ func (d *Device) dispatch(l *Launch, k callee) (err error) {
 	return q.throttle(context.Background())
 }
 
-func (d *Device) admitLaunch(l *Launch, k callee) error {
+// admit lists the accesses that the launch makes.
+func (l *Launch) admit(k callee, admit func(window *graph.Node, write bool) (access, error)) error {
 	for i, arg := range l.Args {
 		if arg.Window == nil {
 			continue
 		}
-		a, err := d.admit(arg.Window, arg.Written)
+		a, err := admit(arg.Window, arg.Written)
 		if err != nil {
 			return errs.About("argument "+arg.Name, err)
 		}
@@ -116,8 +121,11 @@ func (d *Device) admitLaunch(l *Launch, k callee) error {
 		}
 		l.accesses = append(l.accesses, a)
 	}
-	for _, window := range k.reaches {
-		a, err := d.admit(window, !memoryOf(window).constant)
+	if k.module == nil {
+		return nil
+	}
+	for _, window := range k.module.symbols {
+		a, err := admit(window, !memoryOf(window).constant)
 		if err != nil {
 			return errs.About("a launch uses every symbol of its module", err)
 		}
@@ -129,16 +137,32 @@ func (d *Device) admitLaunch(l *Launch, k callee) error {
 
 func overlap(a, b *graph.Node) bool { return a.Store == b.Store && layout.Overlap(a.Layout, b.Layout) }
 
-// queueOf returns the grid's queue, or else the one that the first Tile is written on.
+// firstTile returns the first argument that is written, or nil.
+func (l *Launch) firstTile() *Argument {
+	for i := range l.Args {
+		if l.Args[i].Written {
+			return &l.Args[i]
+		}
+	}
+	return nil
+}
+
+// named returns the grid's queue, or else the first Tile's, or nil.
+func (l *Launch) named() *Queue {
+	if tile := l.firstTile(); tile != nil && l.Grid.queue == nil {
+		return tile.Queue
+	}
+	return l.Grid.queue
+}
+
+// queueOf returns the queue that is named, or else the one that the first Tile is written on.
 func (d *Device) queueOf(l *Launch) (*Queue, error) {
-	named := l.Grid.queue
+	named := l.named()
 	if named != nil && named.dev != d {
 		return nil, graph.MixedDevices(d, named.dev)
 	}
-	for i := range l.Args {
-		if arg := &l.Args[i]; arg.Written {
-			return memoryOf(arg.Window).queue(cmp.Or(named, arg.Queue))
-		}
+	if tile := l.firstTile(); tile != nil {
+		return memoryOf(tile.Window).queue(named)
 	}
 	named = cmp.Or(named, d.main)
 	return named, named.usable()
@@ -253,6 +277,7 @@ func (d *Device) issue(q backend.Queue, l *Launch, k callee) error {
 // bind makes the driver's arguments.
 func (l *Launch) bind(offsets bool, packed []access) {
 	window, standIns := 0, l.standIns
+	l.args = l.args[:0]
 	for _, arg := range l.Args {
 		var bound backend.Arg
 		if arg.Window != nil {

@@ -224,5 +224,5 @@ func (k *Kernel) Launch(l *Launch) error {
 	if err := d.admitShared(limits.Shared + dynamic); err != nil {
 		return err
 	}
-	return d.dispatch(l, callee{Kernel: k.driver, grid: grid, reaches: k.module.symbols})
+	return d.dispatch(l, callee{Kernel: k.driver, grid: grid, module: k.module})
 }

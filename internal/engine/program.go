@@ -74,9 +74,6 @@ func (ps *programs) get(r *plan.Request) (*program, error) {
 		p.users++
 		return p, nil
 	}
-	if !ps.dev.info.Float64 && r.UsesFloat64() {
-		return nil, ps.dev.noFloat64()
-	}
 	p := &program{users: 1}
 	var sources []string
 	err := ps.dev.unlocked(func() (err error) {
@@ -106,13 +103,20 @@ func (ps *programs) finish(p *program, key []byte, sources []string) (_ *program
 	return p, nil
 }
 
+// plan needs no mutex.
+func (ps *programs) plan(r *plan.Request) (*plan.Plan, error) {
+	if !ps.dev.info.Float64 && r.UsesFloat64() {
+		return nil, ps.dev.noFloat64()
+	}
+	if ps.gpu != nil {
+		return plan.Build(r, ps.gpu, ps.planned)
+	}
+	return plan.Build(r, cpuloop.Target{}, ps.planned)
+}
+
 // generate plans p, and returns the source of each step if the device needs any. It needs no mutex.
 func (ps *programs) generate(p *program, r *plan.Request) (sources []string, err error) {
-	var target plan.Target = cpuloop.Target{}
-	if ps.gpu != nil {
-		target = ps.gpu
-	}
-	built, err := plan.Build(r, target, ps.planned)
+	built, err := ps.plan(r)
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,8 @@ type Queue struct {
 	closed  bool
 	exposed int // how many functions of the user's have its handle
 
+	recording *Recording // that it makes, in which case it has no driver
+
 	issued, marked, done uint64
 	marks                []*mark           // oldest first, all after done
 	follows              map[*Queue]uint64 // the last submission of another queue that this one waits for
@@ -103,6 +105,8 @@ func (q *Queue) Close() error {
 	defer q.dev.end()
 	if q.closed || q.dev.closed {
 		return nil
+	} else if q.Records() {
+		return CannotRecord()
 	} else if q.exposed > 0 {
 		return errs.New(errs.ErrMapped, "the queue's raw handle is in use: close it once that function has returned")
 	}
@@ -127,6 +131,9 @@ func (q *Queue) close() error {
 func (q *Queue) usable() error {
 	if q.closed {
 		return errs.New(errs.ErrClosed, "the queue is closed")
+	}
+	if q.Records() {
+		return CannotRecord()
 	}
 	return nil
 }

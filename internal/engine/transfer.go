@@ -48,6 +48,9 @@ func transfer(ctx context.Context, window *graph.Node, host []byte, dir directio
 
 // CopyAcross assigns a window of one device to a window of another, by way of the host.
 func CopyAcross(ctx context.Context, q *Queue, dst, src *graph.Node) (err error) {
+	if q.Records() {
+		return CannotRecord()
+	}
 	if err := FitsHost(src); err != nil {
 		return err
 	}

@@ -63,8 +63,8 @@ func operations(k *plan.Kernel) string {
 	const most = 6
 	var names []string
 	for _, instr := range k.Code {
-		if instr.Func != nil && !slices.Contains(names, instr.Func.Name) {
-			names = append(names, instr.Func.Name)
+		if name := instr.Name(); name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
 	if len(names) > most {

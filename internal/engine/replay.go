@@ -1,0 +1,218 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"runtime"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/errs"
+	"github.com/gpuarray/gpuarray/internal/graph"
+)
+
+// A Recording is calls that are submitted as one, with all their accesses. It keeps their arrays and modules alive.
+type Recording struct {
+	kept   *kept
+	queue  *Queue // that makes it
+	closed bool
+
+	calls     []func(backend.Queue) error
+	launches  int
+	accesses  []access
+	windows   []*graph.Node // of the accesses
+	known     map[usage]struct{}
+	scratches []*Memory
+	modules   []*Module
+	vendor    bool // a call goes to a vendor's library, which only a real queue takes
+	checked   bool // a kernel reports to the device's faults
+}
+
+// kept is a recording's hold on the driver. It does not keep the recording alive.
+type kept struct {
+	dev       *Device
+	users     int // the open recording, and each call in progress
+	programs  []*program
+	libraries []*library
+	sequence  backend.Sequence // nil unless the driver has all the launches
+}
+
+func (k *kept) release() {
+	if k.users--; k.users == 0 {
+		k.end()
+	}
+}
+
+// end lets go of everything, unless that has been done.
+func (k *kept) end() {
+	d := k.dev
+	if _, open := d.recordings[k]; !open {
+		return
+	}
+	delete(d.recordings, k)
+	if k.sequence != nil {
+		_ = d.check(k.sequence.Close()) // nobody could do anything about it, and a failed device is noted
+	}
+	for _, p := range k.programs {
+		d.programs.release(p)
+	}
+	for _, l := range k.libraries {
+		l.release()
+	}
+	k.programs, k.libraries, k.sequence = nil, nil, nil
+}
+
+// Device returns the recording's device, or nil for a nil or zero recording. It needs no mutex.
+func (r *Recording) Device() *Device {
+	if r == nil || r.kept == nil {
+		return nil
+	}
+	return r.kept.dev
+}
+
+// begin is Device.begin for a call that uses the recording. If it returns nil, the caller must call end.
+func (r *Recording) begin(ctx context.Context) error {
+	if err := r.kept.dev.begin(ctx); err != nil {
+		return err
+	}
+	if r.closed {
+		r.kept.dev.end()
+		return errs.New(errs.ErrClosed, "the recording is closed")
+	}
+	r.kept.users++
+	return nil
+}
+
+func (r *Recording) end() {
+	r.kept.release()
+	r.kept.dev.end()
+	runtime.KeepAlive(r)
+}
+
+// Finish closes the recording's queue, and hands the launches to the driver if that can take them.
+func (r *Recording) Finish() error {
+	if err := r.begin(context.Background()); err != nil {
+		return err
+	}
+	defer r.end()
+	d := r.kept.dev
+	if r.queue.closed, r.known = true, nil; len(r.calls) == 0 {
+		return errs.New(errs.ErrUnsupported, "nothing was recorded: give the queue to each destination or grid, with On")
+	}
+	for _, window := range r.windows {
+		if err := d.usable(window); err != nil {
+			return err
+		}
+	}
+	sequencer, ok := d.driver.(backend.Sequencer)
+	if !ok || r.vendor || r.launches == 0 {
+		return nil
+	}
+	var t tape
+	err := r.issue(&t)
+	d.launches.Add(-int64(len(t.launches))) // they have not happened
+	if err != nil {
+		return err
+	}
+	var sequence backend.Sequence
+	err = d.unlocked(func() (err error) {
+		sequence, err = sequencer.Sequence(t.launches)
+		return err
+	})
+	if err == nil {
+		r.kept.sequence, r.launches = sequence, len(t.launches)
+	} else if !errors.Is(err, errs.ErrDeviceFailed) {
+		d.fallbacks.note("a replay in one call to the driver", "a call for each kernel", err.Error())
+		return nil
+	}
+	return err
+}
+
+// A tape stands in for a driver's queue, and takes nothing but launches.
+type tape struct {
+	backend.Queue
+	launches []backend.Launch
+}
+
+func (t *tape) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
+	t.launches = append(t.launches, backend.Launch{Kernel: k, Grid: grid, Args: args}.Clone())
+	return nil
+}
+
+func (r *Recording) issue(q backend.Queue) error {
+	for _, call := range r.calls {
+		if err := call(q); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Replay queues the calls on q, or else on the device's first queue. If it fails, it has queued nothing, unless the
+// driver itself refused a launch.
+func (r *Recording) Replay(ctx context.Context, q *Queue) error {
+	if err := r.begin(ctx); err != nil {
+		return err
+	}
+	defer r.end()
+	d := r.kept.dev
+	if q == nil {
+		q = d.main
+	} else if q.dev != d {
+		return graph.MixedDevices(d, q.dev)
+	}
+	if err := r.submit(ctx, q); err != nil {
+		return err
+	}
+	if r.checked {
+		return d.verify(ctx)
+	}
+	return q.throttle(ctx)
+}
+
+// submit may let go of the mutex.
+func (r *Recording) submit(ctx context.Context, q *Queue) error {
+	d := q.dev
+	for _, m := range r.modules {
+		if m.closed {
+			return errs.New(errs.ErrClosed, "the module of a recorded kernel is closed")
+		}
+	}
+	for i, window := range r.windows {
+		if _, err := d.admit(window, r.accesses[i].write); err != nil {
+			return err
+		}
+	}
+	if len(ahead(r.accesses)) > 0 {
+		t, err := d.takeTurn(ctx, r.accesses)
+		defer t.end()
+		if err != nil {
+			return err
+		}
+	}
+	if err := q.usable(); err != nil {
+		return err
+	}
+	return q.submit(r.accesses, false, func() error {
+		q.issued += uint64(min(r.launches, maxPending/8)) // so that the throttle feels their weight
+		if r.kept.sequence == nil || d.profiler.watch.Load() != nil {
+			return r.issue(q.driver)
+		}
+		d.launches.Add(int64(r.launches))
+		return r.kept.sequence.Run(q.driver)
+	})
+}
+
+// Close releases the recording once replays in progress are done with it.
+func (r *Recording) Close() {
+	r.kept.dev.beginAnyway()
+	defer r.kept.dev.end()
+	if r.closed {
+		return
+	}
+	r.closed, r.queue.closed = true, true
+	for _, m := range r.scratches {
+		m.closed = true
+		m.reap()
+	}
+	r.kept.release()
+}

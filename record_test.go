@@ -1,0 +1,147 @@
+package gpuarray_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"runtime"
+	"testing"
+	"time"
+
+	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/internal/testdev"
+)
+
+func ExampleDevice_Record() {
+	dev, err := ga.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	x, _ := ga.FromSlice(dev, []float32{0, 0, 64, 0, 0}, ga.Shape{5})
+	y, _ := ga.New[float32](dev, x.Shape())
+	blur := func(u *ga.Array[float32]) ga.Expr[float32] {
+		return ga.Scale(0.5, ga.Add(ga.Roll(u, 1, 0), ga.Roll(u, -1, 0)))
+	}
+
+	twoSteps, err := dev.Record(func(q *ga.Queue) error {
+		return errors.Join(y.On(q).Set(blur(x)), x.On(q).Set(blur(y)))
+	})
+	for i := 0; i < 2 && err == nil; i++ {
+		err = twoSteps.Replay()
+	}
+	fmt.Println(ga.ToSlice(x))
+	fmt.Println(errors.Join(err, twoSteps.Close(), dev.Close()))
+	// Output:
+	// [16 4 24 4 16] <nil>
+	// <nil>
+}
+
+func TestWhatNeedsTheHostIsNotRecorded(t *testing.T) {
+	dev := testdev.Open(t, "strict")
+	x, ix, far := vectorOf[int32](t, dev, 1, 2), vectorOf[int32](t, dev, 1, 0), vectorOf[int32](t, testdev.Open(t, "cpu"), 5, 6)
+	var kept *ga.Queue
+	r := must(dev.Record(func(q *ga.Queue) error {
+		kept = q
+		for op, err := range map[string]error{
+			"New": errOf(ga.New[int32](dev, nil, q)), "FromSlice": errOf(ga.FromSlice(dev, []int32{1}, nil, q)),
+			"Wrap": errOf(ga.Wrap(dev, []int32{1}, nil, q)), "Eval": errOf(ga.Eval(x, q)), "ToSlice": errOf(ga.ToSlice(x, q)),
+			"CopyFrom": x.On(q).CopyFrom([]int32{8, 9}), "CopyTo": x.On(q).CopyTo(make([]int32, 2)),
+			"Map": x.On(q).Map(func([]int32) error { return nil }), "Set": x.On(q).Set(far),
+			"Wait": q.Wait(context.Background()), "Close": q.Close(),
+		} {
+			refused(t, err, ga.ErrUnsupported, op, "can be recorded")
+		}
+		refused(t, x.On(q).Set(ga.Take(x, ix, 0)), ga.ErrUnsupported, "Take", "TakeBorder")
+		return x.On(q).Set(ga.TakeBorder(x, ix, 0, ga.BorderEdge))
+	}))(t)
+	refused(t, x.On(kept).Fill(3), ga.ErrClosed, "Fill", "recording has ended")
+	refused(t, r.Replay(kept), ga.ErrClosed, "Replay")
+	refused(t, r.Replay(must(far.Device().NewQueue())(t)), ga.ErrUnsupported, "Replay", "two devices")
+	refused(t, r.Replay(ga.HostVisible), ga.ErrUnsupported, "Replay", "does not apply")
+	check(t, r.Replay())
+	holds(t, "x", x, 2, 1)
+	check(t, errors.Join(r.Close(), r.Close()))
+	refused(t, r.Replay(), ga.ErrClosed, "Replay", "recording is closed")
+}
+
+func TestARecordingThatFailsLeavesNothing(t *testing.T) {
+	dev := testdev.Open(t, "strict")
+	x, mine := vectorOf[int32](t, dev, 1, 2), errors.New("mine")
+	flip := func(q *ga.Queue) { check(t, x.On(q).Set(ga.Flip(x))) }
+	before := dev.Stats().LiveBytes
+
+	refused(t, errOf(dev.Record(func(*ga.Queue) error { return nil })), ga.ErrUnsupported, "Record", "nothing was recorded", "On")
+	if _, err := dev.Record(func(q *ga.Queue) error { flip(q); return mine }); err != mine { //nolint:errorlint // it must come back as it is
+		t.Errorf("got %v, want the function's own error", err)
+	}
+	func() {
+		defer func() { equal(t, "the panic", fmt.Sprint(recover()), "mine") }()
+		_, _ = dev.Record(func(q *ga.Queue) error { flip(q); panic(mine) })
+	}()
+	refused(t, errOf(dev.Record(func(q *ga.Queue) error {
+		y := vectorOf[int32](t, dev, 1, 2)
+		return errors.Join(x.On(q).Set(y), y.Close())
+	})), ga.ErrClosed, "Record", "array")
+	refused(t, errOf(dev.Record(func(q *ga.Queue) (err error) {
+		for on := x.On(q); err == nil; {
+			err = on.Fill(1)
+		}
+		return err
+	})), ga.ErrUnsupported, "Fill", "65536")
+	refused(t, errOf(dev.Record(nil)), ga.ErrClosed, "Record")
+	refused(t, (*ga.Recording)(nil).Replay(), ga.ErrClosed, "Replay")
+	refused(t, new(ga.Recording).Close(), ga.ErrClosed, "Close")
+	holds(t, "x", x, 1, 2)
+	equal(t, "live bytes", dev.Stats().LiveBytes, before)
+
+	must(dev.Record(func(q *ga.Queue) error { flip(q); return nil }))(t)
+	for deadline := time.Now().Add(time.Minute); dev.Stats().LiveBytes != before; time.Sleep(time.Millisecond) {
+		if runtime.GC(); time.Now().After(deadline) {
+			t.Fatal("a recording that nothing reaches keeps its scratch memory")
+		}
+	}
+	runtime.KeepAlive(x)
+}
+
+func TestKernelsInCAreRecorded(t *testing.T) {
+	eachCompiler(t, func(t *testing.T, dev *ga.Device, mod *ga.Module) {
+		scale := must(ga.NewKernel[scaleArgs](mod, "scale"))(t)
+		x := vectorOf[float32](t, dev, 1, 2, 3, 4, 5, 6).Reshape(2, 3)
+		r := must(dev.Record(func(q *ga.Queue) error {
+			return scale.Launch(ga.Grid(6).On(q), scaleArgs{x.Slice(ga.Whole().Step(-1)), x.View(), 2, 6})
+		}))(t)
+		check(t, errors.Join(r.Replay(), r.Replay(), r.Replay(), mod.Close()))
+		holds(t, "x", x, 32, 40, 48, 8, 16, 24)
+		refused(t, r.Replay(), ga.ErrClosed, "Replay", "module")
+	})
+}
+
+func TestRoutinesAreRecorded(t *testing.T) {
+	for _, name := range testdev.Names() {
+		dev := testdev.Open(t, name)
+		x := vectorOf[float32](t, dev, 1, 1, 1, 0).Reshape(2, 2)
+		r := must(dev.Record(func(q *ga.Queue) error { return x.On(q).Set(ga.MatMul(x, x)) }))(t)
+		check(t, errors.Join(r.Replay(), r.Replay()))
+		holds(t, "Fibonacci's numbers on "+name, x, 5, 3, 3, 2)
+	}
+}
+
+// BenchmarkReplay times a step of x+y on 1,024 elements, in a recording of 1,000.
+func BenchmarkReplay(b *testing.B) {
+	eachRealDevice(b, func(b *testing.B, dev *ga.Device) {
+		const steps = 1000
+		x, one := must(ga.New[int32](dev, ga.Shape{1024}))(b), must(ga.Eval(ga.Const[int32](1).Broadcast(1024), dev))(b)
+		r := must(dev.Record(func(q *ga.Queue) (err error) {
+			for i := 0; i < steps && err == nil; i++ {
+				err = x.On(q).Set(ga.Add(x, one))
+			}
+			return err
+		}))(b)
+		replays := int32(0)
+		b.ReportMetric(timed(b, dev, 5, func() error { replays++; return r.Replay() })*1e6/steps, "µs/step")
+		if got := must(ga.Value(ga.Min(x)))(b); got != replays*steps {
+			b.Errorf("counted to %d, want %d", got, replays*steps)
+		}
+	})
+}

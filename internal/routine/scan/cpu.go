@@ -20,17 +20,17 @@ const (
 func (p pass) onCPU() plan.Stage {
 	var groups int
 	if p.inner == 1 {
-		p.Go, groups = rowKernels[p.Type](&p)
+		p.stage.Go, groups = rowKernels[p.Type](&p)
 	} else {
-		p.Go, groups = p.columns()
+		p.stage.Go, groups = p.columns()
 	}
-	p.Grid = backend.Line(groups, 1)
-	return p.Stage
+	p.stage.Grid = backend.Line(groups, 1)
+	return p.stage
 }
 
 // memory returns a buffer from its first element on, or nil if the pass has none of that name.
 func (p *pass) memory(args [][]byte, name string) []byte {
-	for i, b := range slices.Concat(p.Reads, p.Writes) {
+	for i, b := range slices.Concat(p.stage.Reads, p.stage.Writes) {
 		if b.Name == name {
 			all, first := routine.Memory[byte](args, i)
 			return all[first*b.Type.Size():]

@@ -35,8 +35,8 @@ func (p pass) onGPU(b *plan.Builder) plan.Stage {
 	if p.inner > 1 {
 		file, groups = "columns.tmpl", routine.CeilDiv(p.outer*p.spans*p.inner, m.Threads)
 	}
-	p.Numbers, p.Text, p.Grid = p.numbers(), routine.Text(b, sources, file, m), backend.Line(groups, m.Threads)
-	return p.Stage
+	p.stage.Numbers, p.stage.Text, p.stage.Grid = p.numbers(), routine.Text(b, sources, file, m), backend.Line(groups, m.Threads)
+	return p.stage
 }
 
 func (l level) numbers() []plan.Number {

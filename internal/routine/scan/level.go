@@ -33,7 +33,7 @@ type level struct {
 // A pass is one of a level's kernels.
 type pass struct {
 	level
-	plan.Stage
+	stage   plan.Stage
 	totals  bool // it writes the spans' totals, and for rows whether each holds a head
 	carried bool // it reads those, scanned
 }
@@ -43,12 +43,12 @@ func (l level) size() int { return l.outer * l.length * l.inner }
 func (l level) plan(b *plan.Builder) {
 	cut := l.divide(b)
 	last := pass{level: l, carried: cut}
-	last.Reads, last.Writes = []plan.Buffer{{Name: "in", Operand: l.in}}, []plan.Buffer{{Name: "out", Operand: l.out}}
+	last.stage.Reads, last.stage.Writes = []plan.Buffer{{Name: "in", Operand: l.in}}, []plan.Buffer{{Name: "out", Operand: l.out}}
 	if l.heads != nil {
-		last.Reads = append(last.Reads, plan.Buffer{Name: "heads", Operand: *l.heads})
+		last.stage.Reads = append(last.stage.Reads, plan.Buffer{Name: "heads", Operand: *l.heads})
 	}
 	if cut {
-		last.Reads = append(slices.Clip(last.Reads), plan.Buffer{Name: "carries", Operand: l.carries(b, last.Reads)})
+		last.stage.Reads = append(slices.Clip(last.stage.Reads), plan.Buffer{Name: "carries", Operand: l.carries(b, last.stage.Reads)})
 	}
 	last.run(b)
 }
@@ -88,10 +88,10 @@ func (l level) carries(b *plan.Builder, reads []plan.Buffer) plan.Operand {
 	above.out = above.in
 
 	first := pass{level: l, totals: true}
-	first.Reads, first.Writes = reads, []plan.Buffer{{Name: "totals", Operand: above.in}}
+	first.stage.Reads, first.stage.Writes = reads, []plan.Buffer{{Name: "totals", Operand: above.in}}
 	if l.inner == 1 {
 		restarts := b.Temp(dtype.Bool, l.spans)
-		first.Writes = append(first.Writes, plan.Buffer{Name: "restarts", Operand: restarts})
+		first.stage.Writes = append(first.stage.Writes, plan.Buffer{Name: "restarts", Operand: restarts})
 		if l.outer > 1 || l.heads != nil {
 			above.heads = &restarts
 		}

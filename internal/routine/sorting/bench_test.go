@@ -87,6 +87,7 @@ func BenchmarkTarget(b *testing.B) {
 			run          func(bench)
 		}{
 			{"sort-2^26", 1, 1 << 26, timeSort},
+			{"sort-2^28", 1, 1 << 28, timeSort},
 			{"sort-tenth", 1, 1 << 26 / 10, timeSort},
 			{"argsort-2^26", 1, 1 << 26, timeArgSort},
 			{"sort-2^16x1024", 1 << 16, 1024, timeSort},

@@ -1,53 +1,17 @@
 package sorting
 
-import (
-	"github.com/gpuarray/gpuarray/internal/dtype"
-	"github.com/gpuarray/gpuarray/internal/plan"
-	"github.com/gpuarray/gpuarray/internal/routine"
-)
+import "github.com/gpuarray/gpuarray/internal/plan"
 
-const (
-	digitBits = 8
-	digits    = 1 << digitBits
-)
-
-// digit masks the shift, which spares Go a test for one that is too wide.
-func digit[W word](key W, shift uint) uint8 { return uint8(uint64(key) >> (shift & 63)) }
-
-// A side is where the rows are between two passes. Its memory may be declared as any type.
-type side struct {
-	values, positions plan.Operand
-	skip              int // the bytes in positions before the first
-}
-
-// A pass moves every element from one side to the other, stably, in the order of one digit of its key.
-//
-// If positions are the result, the first pass reads none, and the last writes only those, as int64.
-type pass struct {
-	from, to    side
-	shift       int
-	first, last bool
-}
-
-// long sorts by each digit in turn, from the lowest. The result's own memory is one of the two sides.
+// long sorts whole rows, and keeps the start of each.
 func (j job[W]) long(b *plan.Builder) {
 	result := b.Output(0)
 	if j.keep < j.length {
 		result = b.Temp(result.Type, b.Args[0].Shape...)
 	}
-	input, sides := j.sides(b, result)
-	from := side{values: input}
-	for i := range j.size {
-		p := pass{from: from, to: sides[(j.size-1-i)%2], shift: i * digitBits, first: i == 0, last: i == j.size-1}
-		if p.last {
-			p.to = side{values: result, positions: result}
-		}
-		if b.IsCPU() {
-			j.passOnCPU(b, p)
-		} else {
-			j.passOnGPU(b, p)
-		}
-		from = p.to
+	if b.IsCPU() {
+		j.longOnCPU(b, result)
+	} else {
+		j.longOnGPU(b, result)
 	}
 	if j.keep < j.length {
 		result.Shape = b.Results[0].Shape
@@ -55,40 +19,11 @@ func (j job[W]) long(b *plan.Builder) {
 	}
 }
 
-// sides returns the packed argument, the side that lies in the result, and the other.
-func (j job[W]) sides(b *plan.Builder, result plan.Operand) (input plan.Operand, sides [2]side) {
-	if !j.positions {
-		sides = [2]side{{values: result}, {values: b.Temp(result.Type, result.Shape...)}}
-		input, ok := b.InMemory(0)
-		if !ok || !input.IsPacked() {
-			input = sides[j.size%2].values // which the first pass does not write
-			b.Evaluate(input, 0)
-		}
-		return input, sides
+// packedOrIn returns the argument where it lies if it is packed, and otherwise computes it into room.
+func packedOrIn(b *plan.Builder, room plan.Operand) plan.Operand {
+	if input, ok := b.InMemory(0); ok && input.IsPacked() {
+		return input
 	}
-	n, position := j.rows*j.length, j.positionType()
-	if j.size+position.Size() > result.Type.Size() {
-		return b.Packed(0), [2]side{
-			{values: result, positions: b.Temp(position, n)},
-			{values: b.Temp(dtype.Of[W](), n), positions: b.Temp(position, n)},
-		}
-	}
-	skip := routine.CeilDiv(n*j.size, position.Size()) * position.Size()
-	spare := b.Temp(result.Type, routine.CeilDiv(skip+n*position.Size(), result.Type.Size()))
-	return b.Packed(0), [2]side{{result, result, skip}, {spare, spare, skip}}
-}
-
-// moved returns the buffers between which a pass moves elements: on each side the values, and then the positions.
-func (j job[W]) moved(p pass) (reads, writes []plan.Buffer) {
-	reads = []plan.Buffer{words("valuesIn", p.from.values)}
-	if j.positions && !p.first {
-		reads = append(reads, words("positionsIn", p.from.positions))
-	}
-	if !j.positions || !p.last {
-		writes = append(writes, words("valuesOut", p.to.values))
-	}
-	if j.positions {
-		writes = append(writes, words("positionsOut", p.to.positions))
-	}
-	return reads, writes
+	b.Evaluate(room, 0)
+	return room
 }

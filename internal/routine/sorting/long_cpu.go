@@ -9,123 +9,123 @@ import (
 	"github.com/gpuarray/gpuarray/internal/routine"
 )
 
-// These bound the shares of one row, since each reads the counts of all. The result does not depend on how many.
+// longOnCPU gives each group a row, which it spreads over the cores itself: how far depends on the data.
+func (j job[W]) longOnCPU(b *plan.Builder, result plan.Operand) {
+	var (
+		input   plan.Operand
+		spare   []dtype.Type
+		sortRow backend.Func
+	)
+	switch values := dtype.Of[W](); {
+	case !j.positions && j.size <= 2:
+		input, sortRow = b.Packed(0), j.countRow
+	case !j.positions:
+		input, spare, sortRow = packedOrIn(b, result), []dtype.Type{values}, j.sortRow
+	case j.size == 1:
+		input, sortRow = b.Packed(0), j.rankBytes
+	case j.wide:
+		input, spare, sortRow = b.Packed(0), []dtype.Type{values, dtype.Uint64}, ranking[W, uint64]{j}.row
+	default:
+		input, spare, sortRow = b.Packed(0), []dtype.Type{values, dtype.Uint32}, ranking[W, uint32]{j}.row
+	}
+	writes := []plan.Buffer{words("result", result)}
+	for _, t := range spare {
+		writes = append(writes, words("spare", b.Temp(t, j.rows, j.length)))
+	}
+	b.Run(plan.Stage{Reads: []plan.Buffer{words("x", input)}, Writes: writes, Grid: backend.Line(j.rows, 1), Go: sortRow})
+}
+
+// The buffers of longOnCPU's kernel.
 const (
-	sharesPerCore = 4
-	maxShares     = 128
+	inputBuffer = iota
+	resultBuffer
+	spareValuesBuffer
+	sparePositionsBuffer
 )
 
-// A cpuPass cuts each row into shares, one for each group.
-type cpuPass[W word] struct {
-	job[W]
-	pass
-	shares  int
-	buffers []plan.Buffer // those of scatter, of which count has the first two
+func rowOf[T dtype.Element, W word](j job[W], args [][]byte, buffer, row int) []T {
+	return routine.Elements[T](args, buffer, (row+1)*j.length)[row*j.length:]
 }
 
-func (j job[W]) passOnCPU(b *plan.Builder, p pass) {
-	c := &cpuPass[W]{job: j, pass: p, shares: min(routine.CeilDiv(j.length, cachedLength), sharesPerCore*b.Units, maxShares)}
-	counts := plan.Buffer{Name: "counts", Operand: b.Temp(dtype.Int64, j.rows, c.shares, digits)}
-	reads, writes := j.moved(p)
-	reads = slices.Insert(reads, 1, counts)
-	c.buffers = slices.Concat(reads, writes)
-
-	scatter := c.scatterValues
-	if j.positions && j.wide {
-		scatter = func(group int, args [][]byte) { scatterPositions[W, uint64](c, group, args) }
-	} else if j.positions {
-		scatter = func(group int, args [][]byte) { scatterPositions[W, uint32](c, group, args) }
-	}
-	grid := backend.Line(j.rows*c.shares, 1)
-	b.Run(plan.Stage{Reads: reads[:1], Writes: reads[1:2], Grid: grid, Go: c.count})
-	b.Run(plan.Stage{Reads: reads, Writes: writes, Grid: grid, Go: scatter})
+func (j job[W]) sortRow(row int, args [][]byte) {
+	x, result, spare := rowOf[W](j, args, inputBuffer, row), rowOf[W](j, args, resultBuffer, row), rowOf[W](j, args, spareValuesBuffer, row)
+	s := j.order.splitEvenly(x, j.order.sampleOf(x))
+	deal(s, spare, x)
+	s.eachBucket(func(lo, hi int) { j.sortBucket(result[lo:hi], spare[lo:hi]) })
 }
 
-// share returns a group's row, and its part of that.
-func (c *cpuPass[W]) share(group int) (row, lo, hi int) {
-	share := group % c.shares
-	return group / c.shares, share * c.length / c.shares, (share + 1) * c.length / c.shares
-}
-
-// rowOf returns one row of the named buffer, whatever type it is declared as, or nil if the pass has none such.
-func rowOf[T dtype.Element, W word](c *cpuPass[W], args [][]byte, name string, skip, row int) []T {
-	i := slices.IndexFunc(c.buffers, func(b plan.Buffer) bool { return b.Name == name })
-	if i < 0 {
-		return nil
-	}
-	bytes, first := routine.Memory[byte](args, i)
-	return dtype.Slice[T](bytes[first*c.buffers[i].Type.Size()+skip:])[row*c.length:][:c.length]
-}
-
-// counts returns those of each share of a row.
-func (c *cpuPass[W]) counts(args [][]byte, row int) []int64 {
-	return routine.Elements[int64](args, 1, (row+1)*c.shares*digits)[row*c.shares*digits:]
-}
-
-func (c *cpuPass[W]) count(group int, args [][]byte) {
-	row, lo, hi := c.share(group)
-	o, shift := c.order, uint(c.shift)
-	var counts [digits]int64
-	for _, v := range rowOf[W](c, args, "valuesIn", 0, row)[lo:hi] {
-		counts[digit(o.key(v), shift)]++
-	}
-	copy(c.counts(args, row)[group%c.shares*digits:], counts[:])
-}
-
-// starts returns where in its row a group's first element with each digit goes.
-func (c *cpuPass[W]) starts(group int, args [][]byte) (starts [digits]int64) {
-	counts := c.counts(args, group/c.shares)
-	var totals [digits]int64
-	for share := range c.shares {
-		if share == group%c.shares {
-			starts = totals
-		}
-		for d, count := range counts[share*digits:][:digits] {
-			totals[d] += count
-		}
-	}
-	var below int64
-	for d, total := range &totals {
-		starts[d] += below
-		below += total
-	}
-	return starts
-}
-
-func (c *cpuPass[W]) scatterValues(group int, args [][]byte) {
-	row, lo, hi := c.share(group)
-	o, shift, next := c.order, uint(c.shift), c.starts(group, args)
-	out := rowOf[W](c, args, "valuesOut", 0, row)
-	for _, v := range rowOf[W](c, args, "valuesIn", 0, row)[lo:hi] {
-		d := digit(o.key(v), shift)
-		at := next[d]
-		out[at], next[d] = v, at+1
-	}
-}
-
-func scatterPositions[W word, P uint32 | uint64](c *cpuPass[W], group int, args [][]byte) {
-	row, lo, hi := c.share(group)
-	o, shift, next := c.order, uint(c.shift), c.starts(group, args)
-	from, values := rowOf[P](c, args, "positionsIn", c.from.skip, row), rowOf[W](c, args, "valuesOut", 0, row)
-	var (
-		positions []P
-		result    []int64
-	)
-	if c.last {
-		result = rowOf[int64](c, args, "positionsOut", 0, row)
+// sortBucket may change values.
+func (j job[W]) sortBucket(result, values []W) {
+	if len(values) <= cachedLength {
+		r := newRanker[W]()
+		defer r.release()
+		gather(result, values, r.rank(j.order, values))
+	} else if s := j.order.splitAgain(values); s == nil {
+		copy(result, values)
 	} else {
-		positions = rowOf[P](c, args, "positionsOut", c.to.skip, row)
+		rearrange(s, values, result)
+		s.eachBucket(func(lo, hi int) { j.sortBucket(result[lo:hi], values[lo:hi]) })
 	}
-	for i, v := range rowOf[W](c, args, "valuesIn", 0, row)[lo:hi] {
-		d, position := digit(o.key(v), shift), P(lo+i)
-		if from != nil {
-			position = from[lo+i]
+}
+
+// splitAgain splits a bucket that came out too long, or returns nil if all its keys are equal.
+func (o order[W]) splitAgain(values []W) *split[W] {
+	sample := o.sampleOf(values)
+	if slices.Min(sample) == slices.Max(sample) { // one key is common, and the split is to set it apart
+		least, greatest := o.bounds(values)
+		if least == greatest {
+			return nil
 		}
-		at := next[d]
-		if next[d] = at + 1; result != nil {
-			result[at] = int64(position)
-		} else {
-			values[at], positions[at] = v, position
-		}
+		sample[0], sample[1] = least, greatest
+	}
+	return o.splitEvenly(values, sample)
+}
+
+// bounds returns the least key and the greatest.
+func (o order[W]) bounds(values []W) (least, greatest W) {
+	var keys [block]W
+	least = ^W(0)
+	for part := range slices.Chunk(values, block) {
+		lo, hi := o.keys(keys[:len(part)], part)
+		least, greatest = min(least, lo), max(greatest, hi)
+	}
+	return least, greatest
+}
+
+// rearrange deals elements in place, by way of a bucket's part of the result.
+func rearrange[T, W word, Result word | int64](s *split[W], elements []T, room []Result) {
+	dealt := dtype.Slice[T](dtype.Bytes(room))[:len(elements)]
+	deal(s, dealt, elements)
+	copy(elements, dealt)
+}
+
+func (j job[W]) rankBytes(row int, args [][]byte) {
+	deal(j.order.splitBytes(rowOf[W](j, args, inputBuffer, row)), rowOf[int64](j, args, resultBuffer, row), nil)
+}
+
+// A ranking is a job whose positions are Ps on the way.
+type ranking[W word, P uint32 | uint64] struct{ job[W] }
+
+func (j ranking[W, P]) row(row int, args [][]byte) {
+	x, result := rowOf[W](j.job, args, inputBuffer, row), rowOf[int64](j.job, args, resultBuffer, row)
+	values, positions := rowOf[W](j.job, args, spareValuesBuffer, row), rowOf[P](j.job, args, sparePositionsBuffer, row)
+	s := j.order.splitEvenly(x, j.order.sampleOf(x))
+	deal(s, values, x)
+	deal(s, positions, nil)
+	s.eachBucket(func(lo, hi int) { j.bucket(result[lo:hi], values[lo:hi], positions[lo:hi]) })
+}
+
+// bucket may change values and positions.
+func (j ranking[W, P]) bucket(result []int64, values []W, positions []P) {
+	if len(values) <= cachedLength {
+		r := newRanker[W]()
+		defer r.release()
+		gather(result, positions, r.rank(j.order, values))
+	} else if s := j.order.splitAgain(values); s == nil {
+		convert(result, positions)
+	} else {
+		rearrange(s, positions, result) // first, since the values say where
+		rearrange(s, values, result)
+		s.eachBucket(func(lo, hi int) { j.bucket(result[lo:hi], values[lo:hi], positions[lo:hi]) })
 	}
 }

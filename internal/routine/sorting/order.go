@@ -16,6 +16,8 @@ type word interface {
 //
 // A float's key is that of zero, plus or minus its magnitude. So both zeros have one key, -Inf has 0, and a NaN of
 // either sign lands above +Inf, where the limit makes them all equal. An integer needs only the flip.
+//
+// The assembly relies on the order of the fields.
 type order[W word] struct{ sign, zero, limit, flip W }
 
 func orderOf[W word](t dtype.Type, d Direction) order[W] {
@@ -38,6 +40,17 @@ func orderOf[W word](t dtype.Type, d Direction) order[W] {
 func (o order[W]) key(v W) W {
 	negative := -(v & o.sign >> (bits.Len64(uint64(^W(0))) - 1))
 	return W(min(uint64(o.zero+(v&^o.sign^negative)-negative), uint64(o.limit))) ^ o.flip
+}
+
+// keys sets dst, which may be src, to the keys of src, and returns their bounds.
+func (o order[W]) keys(dst, src []W) (least, greatest W) {
+	n, least, greatest := o.quickKeys(dst, src)
+	dst = dst[n:len(src)]
+	for i, v := range src[n:] {
+		key := o.key(v)
+		dst[i], least, greatest = key, min(least, key), max(greatest, key)
+	}
+	return least, greatest
 }
 
 // padding returns an element whose key has the greatest digit that any has at a shift.

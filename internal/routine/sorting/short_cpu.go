@@ -6,22 +6,9 @@ import (
 	"github.com/gpuarray/gpuarray/internal/routine"
 )
 
-const (
-	// cachedLength is that of the longest row that one core sorts by itself, within its cache.
-	cachedLength = 1 << 15
-	// insertedLength is the most elements that are sooner kept in order by insertion than sorted by digits.
-	insertedLength = 32
-)
-
-// An entry is an element's key, and its position in its row.
-type entry[W word] struct {
-	key W
-	at  uint16
-}
-
 // shortOnCPU gives each group some whole rows.
 func (j job[W]) shortOnCPU(b *plan.Builder) {
-	batch := 2 * cachedLength / j.length
+	batch := cachedLength / j.length
 	b.Run(plan.Stage{
 		Reads:  []plan.Buffer{words("x", b.Packed(0))},
 		Writes: []plan.Buffer{words("result", b.Output(0))},
@@ -31,31 +18,34 @@ func (j job[W]) shortOnCPU(b *plan.Builder) {
 }
 
 func (j job[W]) sortRows(args [][]byte, from, to int) {
-	x, sortRow, room := routine.Elements[W](args, 0, j.rows*j.length), j.order.byDigits, 2*j.length
+	var first func(row []W) []uint16
 	if j.keep <= insertedLength {
-		sortRow, room = j.order.byInsertion, j.keep
+		indices := make([]uint16, j.keep)
+		first = func(row []W) []uint16 { return j.order.byInsertion(row, indices) }
+	} else {
+		r := newRanker[W]()
+		defer r.release()
+		first = func(row []W) []uint16 { return r.rank(j.order, row)[:j.keep] }
 	}
-	scratch := make([]entry[W], room)
+	x := routine.Elements[W](args, 0, j.rows*j.length)
 	for r := from; r < to; r++ {
 		row := x[r*j.length:][:j.length]
-		sorted := sortRow(row, scratch)[:j.keep]
-		if j.positions {
-			result := routine.Elements[int64](args, 1, j.rows*j.keep)[r*j.keep:]
-			for i, e := range sorted {
-				result[i] = int64(e.at)
-			}
+		if indices := first(row); j.positions {
+			convert(routine.Elements[int64](args, 1, j.rows*j.keep)[r*j.keep:], indices)
 		} else {
-			result := routine.Elements[W](args, 1, j.rows*j.keep)[r*j.keep:]
-			for i, e := range sorted {
-				result[i] = row[e.at]
-			}
+			gather(routine.Elements[W](args, 1, j.rows*j.keep)[r*j.keep:][:j.keep], row, indices)
 		}
 	}
 }
 
-// byInsertion fills least with the start of the sorted row, and returns it.
-func (o order[W]) byInsertion(row []W, least []entry[W]) []entry[W] {
-	last := len(least) - 1
+// byInsertion fills up to insertedLength indices with those of the start of the sorted row, and returns them.
+func (o order[W]) byInsertion(row []W, indices []uint16) []uint16 {
+	type entry struct {
+		key W
+		at  uint16
+	}
+	var room [insertedLength]entry
+	least, last := room[:len(indices)], len(indices)-1
 	for at, v := range row {
 		key := o.key(v)
 		if at > last && key >= least[last].key {
@@ -65,37 +55,18 @@ func (o order[W]) byInsertion(row []W, least []entry[W]) []entry[W] {
 		for ; i > 0 && key < least[i-1].key; i-- {
 			least[i] = least[i-1]
 		}
-		least[i] = entry[W]{key, uint16(at)}
+		least[i] = entry{key, uint16(at)}
 	}
-	return least
+	for i, e := range least {
+		indices[i] = e.at
+	}
+	return indices
 }
 
-// byDigits returns the sorted row, in one half of scratch. It skips the digits in which no keys differ.
-func (o order[W]) byDigits(row []W, scratch []entry[W]) []entry[W] {
-	from, to := scratch[:len(row)], scratch[len(row):]
-	var differing W
-	for at, v := range row {
-		from[at] = entry[W]{o.key(v), uint16(at)}
-		differing |= from[at].key ^ from[0].key
+// convert sets the start of dst to positions that were kept in a narrower type.
+func convert[P word](dst []int64, src []P) {
+	dst = dst[:len(src)]
+	for i, at := range src {
+		dst[i] = int64(at)
 	}
-	for shift := uint(0); differing>>shift != 0; shift += digitBits {
-		if uint8(differing>>shift) == 0 {
-			continue
-		}
-		var next [digits]uint16
-		for _, e := range from {
-			next[digit(e.key, shift)]++
-		}
-		var sum uint16
-		for d, count := range &next {
-			next[d], sum = sum, sum+count
-		}
-		for _, e := range from {
-			at := &next[digit(e.key, shift)]
-			to[*at] = e
-			*at++
-		}
-		from, to = to, from
-	}
-	return from
 }

@@ -1,8 +1,10 @@
 // Package sorting sorts, and builds on that the greatest few, searches and quantiles.
 //
 // Every sort is stable, and runs along the last axis of packed rows. A short row is sorted by one group, in its own
-// memory. A long one takes a pass through the device's memory for each byte of an element. No group ever waits for
-// another, and no time depends much on the data.
+// memory or cache.
+//
+// On a GPU, a long one takes a pass through the device's memory for each byte of an element. No group ever waits for
+// another, and no time depends much on the data. On the CPU, it is split into buckets that fit a core's cache.
 package sorting
 
 import (

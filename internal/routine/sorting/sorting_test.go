@@ -79,16 +79,16 @@ func checkLengths[T ga.Ordered](lengths ...int) func(*nt.Case) {
 
 func TestSortsAgreeWithNumPyAroundEachBoundary(t *testing.T) {
 	nt.Each(t, func(c *nt.Case) {
-		c.Run("float32", checkLengths[float32](0, 2, 5, 32, 160, 17*16, 17*128, 17*256, 6144, 2*3584, 2*4096, 1<<15, 6144*33))
-		c.Sample("float64", checkLengths[float64](1, 32, 160, 9*128, 9*256, 3072, 3584, 4096, 1<<15))
-		c.Sample("Float16", checkLengths[ga.Float16](1, 32, 160, 17*256, 6144, 2*4096, 1<<15))
-		c.Sample("uint8", checkLengths[uint8](1, 32, 160, 17*256, 6144, 2*4096, 1<<15))
+		c.Run("float32", checkLengths[float32](0, 2, 5, 32, 160, 17*16, 17*128, 17*256, 6144, 2*3584, 2*4096, 1<<16, 6144*33))
+		c.Sample("float64", checkLengths[float64](1, 32, 160, 9*128, 9*256, 3072, 3584, 4096, 1<<16))
+		c.Sample("Float16", checkLengths[ga.Float16](1, 32, 160, 17*256, 6144, 2*4096, 1<<16))
+		c.Sample("uint8", checkLengths[uint8](1, 32, 160, 17*256, 6144, 2*4096, 1<<16))
 	})
 }
 
 func checkType[T ga.Ordered](c *nt.Case) {
 	c.Sample(nt.Name[T](), func(c *nt.Case) {
-		for _, length := range []int{20, 1000, 40001} {
+		for _, length := range []int{20, 1000, 66001} {
 			a := mixed[T](c, length)
 			checkSorts(c, nt.Put(c, a), a, 0, false)
 			checkSorts(c, nt.Put(c, a), a, 0, true)
@@ -109,7 +109,7 @@ func TestEveryTypeSorts(t *testing.T) {
 
 func TestAnyWindowSortsAlongAnyAxis(t *testing.T) {
 	nt.Each(t, func(c *nt.Case) {
-		for _, shape := range [][]int{{7, 200, 3}, {33000, 2}, {4, 0, 2}, {2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 3}} {
+		for _, shape := range [][]int{{7, 200, 3}, {66000, 2}, {4, 0, 2}, {2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 3}} {
 			for axis := range min(len(shape), 3) {
 				c.Sample(fmt.Sprint(shape, axis), func(c *nt.Case) {
 					a, b := mixed[float32](c, shape...), mixed[int8](c, shape...)
@@ -138,7 +138,7 @@ func TestKnownOrders(t *testing.T) {
 
 func TestSortingInPlaceAndIntoAWindow(t *testing.T) {
 	nt.Each(t, func(c *nt.Case) {
-		for _, n := range []int{1000, 40001} {
+		for _, n := range []int{1000, 66001} {
 			a := mixed[float32](c, n)
 			x, order := nt.Put(c, a), numpyOrder(c, a, 0, false)
 			out := nt.Put(c, nt.Vector(slices.Repeat([]int64{-1}, n+2)...))

@@ -1,0 +1,112 @@
+//go:build !race && !purego
+
+package sorting
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/gpuarray/gpuarray/internal/dtype"
+)
+
+// Each of these makes the keys of len(dst) bytes, a positive multiple of vectorBytes, and leaves the least and the
+// greatest of each lane in bounds. o is an order of that width.
+//
+//go:noescape
+func keys8(dst, src []byte, o unsafe.Pointer, bounds *[2 * vectorBytes]byte)
+
+//go:noescape
+func keys16(dst, src []byte, o unsafe.Pointer, bounds *[2 * vectorBytes]byte)
+
+//go:noescape
+func keys32(dst, src []byte, o unsafe.Pointer, bounds *[2 * vectorBytes]byte)
+
+//go:noescape
+func keys64(dst, src []byte, o unsafe.Pointer, bounds *[2 * vectorBytes]byte)
+
+// These take such a number of bytes too.
+//
+//go:noescape
+func cells16(keys []byte, least, greatest, shift uint64)
+
+//go:noescape
+func cells32(keys []byte, least, greatest, shift uint64)
+
+//go:noescape
+func cells64(keys []byte, least, greatest, shift uint64)
+
+// Each of these deals elements of its width until the buckets end or a place is not below room, and returns how many.
+// There is at least one.
+//
+//go:noescape
+func deal16(dst, src unsafe.Pointer, room int, buckets []uint16, next *places) int
+
+//go:noescape
+func deal32(dst, src unsafe.Pointer, room int, buckets []uint16, next *places) int
+
+//go:noescape
+func deal64(dst, src unsafe.Pointer, room int, buckets []uint16, next *places) int
+
+const vectorBytes = 32
+
+// inVectors returns how many of some words AVX2 can take.
+func inVectors[W word](words []W) int {
+	if !cpu.X86.HasAVX2 {
+		return 0
+	}
+	return len(words) &^ (vectorBytes/int(unsafe.Sizeof(words[0])) - 1)
+}
+
+// quickKeys does the first n of what keys does.
+func (o order[W]) quickKeys(dst, src []W) (n int, least, greatest W) {
+	if n, least = inVectors(src), ^W(0); n == 0 {
+		return 0, least, greatest
+	}
+	var bounds [2 * vectorBytes]byte
+	switch to, from := dtype.Bytes(dst[:n]), dtype.Bytes(src[:n]); unsafe.Sizeof(least) {
+	case 1:
+		keys8(to, from, unsafe.Pointer(&o), &bounds)
+	case 2:
+		keys16(to, from, unsafe.Pointer(&o), &bounds)
+	case 4:
+		keys32(to, from, unsafe.Pointer(&o), &bounds)
+	default:
+		keys64(to, from, unsafe.Pointer(&o), &bounds)
+	}
+	for _, key := range dtype.Slice[W](bounds[:]) {
+		least, greatest = min(least, key), max(greatest, key)
+	}
+	return n, least, greatest
+}
+
+// quickCells does the first n of what toCells does.
+func quickCells[W word](keys []W, least, greatest W, shift uint) (n int) {
+	n = inVectors(keys)
+	switch bytes, size := dtype.Bytes(keys[:n]), unsafe.Sizeof(least); {
+	case n == 0 || size == 1:
+		return 0
+	case size == 2:
+		cells16(bytes, uint64(least), uint64(greatest), uint64(shift))
+	case size == 4:
+		cells32(bytes, uint64(least), uint64(greatest), uint64(shift))
+	default:
+		cells64(bytes, uint64(least), uint64(greatest), uint64(shift))
+	}
+	return n
+}
+
+// quickDeal does the first n of what dealBlock does. Its gain is a prefetch, which Go cannot express: the processor
+// does not follow so many streams by itself.
+func quickDeal[T word | int64](dst, src []T, buckets []uint16, next *places) (n int) {
+	to, from, buckets := unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), buckets[:len(src)]
+	switch unsafe.Sizeof(src[0]) {
+	case 2:
+		return deal16(to, from, len(dst), buckets, next)
+	case 4:
+		return deal32(to, from, len(dst), buckets, next)
+	case 8:
+		return deal64(to, from, len(dst), buckets, next)
+	}
+	return 0
+}

@@ -1,0 +1,74 @@
+package sorting
+
+import (
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/routine"
+)
+
+const (
+	digitBits = 8
+	digits    = 1 << digitBits
+)
+
+// A side is where the rows are between two passes. Its memory may be declared as any type.
+type side struct {
+	values, positions plan.Operand
+	skip              int // the bytes in positions before the first
+}
+
+// A pass moves every element from one side to the other, stably, in the order of one digit of its key.
+//
+// If positions are the result, the first pass reads none, and the last writes only those, as int64.
+type pass struct {
+	from, to    side
+	shift       int
+	first, last bool
+}
+
+// longOnGPU sorts by each digit in turn, from the lowest. The result's own memory is one of the two sides.
+func (j job[W]) longOnGPU(b *plan.Builder, result plan.Operand) {
+	input, sides := j.sides(b, result)
+	from := side{values: input}
+	for i := range j.size {
+		p := pass{from: from, to: sides[(j.size-1-i)%2], shift: i * digitBits, first: i == 0, last: i == j.size-1}
+		if p.last {
+			p.to = side{values: result, positions: result}
+		}
+		j.passOnGPU(b, p)
+		from = p.to
+	}
+}
+
+// sides returns the packed argument, the side that lies in the result, and the other.
+func (j job[W]) sides(b *plan.Builder, result plan.Operand) (input plan.Operand, sides [2]side) {
+	if !j.positions {
+		sides = [2]side{{values: result}, {values: b.Temp(result.Type, result.Shape...)}}
+		return packedOrIn(b, sides[j.size%2].values), sides // which the first pass does not write
+	}
+	n, position := j.rows*j.length, j.positionType()
+	if j.size+position.Size() > result.Type.Size() {
+		return b.Packed(0), [2]side{
+			{values: result, positions: b.Temp(position, n)},
+			{values: b.Temp(dtype.Of[W](), n), positions: b.Temp(position, n)},
+		}
+	}
+	skip := routine.CeilDiv(n*j.size, position.Size()) * position.Size()
+	spare := b.Temp(result.Type, routine.CeilDiv(skip+n*position.Size(), result.Type.Size()))
+	return b.Packed(0), [2]side{{result, result, skip}, {spare, spare, skip}}
+}
+
+// moved returns the buffers between which a pass moves elements: on each side the values, and then the positions.
+func (j job[W]) moved(p pass) (reads, writes []plan.Buffer) {
+	reads = []plan.Buffer{words("valuesIn", p.from.values)}
+	if j.positions && !p.first {
+		reads = append(reads, words("positionsIn", p.from.positions))
+	}
+	if !j.positions || !p.last {
+		writes = append(writes, words("valuesOut", p.to.values))
+	}
+	if j.positions {
+		writes = append(writes, words("positionsOut", p.to.positions))
+	}
+	return reads, writes
+}

@@ -79,6 +79,17 @@ func maxima[T dtype.Real](dst, src []T, before T) {
 	}
 }
 
+// folds sets total's one element by the reduction's own loop, which is faster than a scan, and reports whether that
+// will do. The loop starts its lanes from the identity, which may lose a -0 or a complex infinity.
+func folds[T dtype.Native](p *pass, total, src []T) bool {
+	if p.Type.IsComplex() || Reduction(p.Name) == Prod {
+		return false
+	}
+	total[0] = dtype.As[T](p.Identity)
+	p.Along(dtype.Bytes(total), nil, dtype.Bytes(src), nil)
+	return total[0] != 0 || !p.Type.IsFloat()
+}
+
 func rows[T dtype.Native](p *pass, scan line[T]) (backend.Func, int) {
 	share, stored, identity := routine.CeilDiv(groupWork, p.span), p.in.Type.Size(), dtype.As[T](p.Identity)
 	widen, narrow, half := converter(p.Type, p.in.Type), converter(p.in.Type, p.Type), p.in.Type.IsHalf()
@@ -106,10 +117,14 @@ func rows[T dtype.Native](p *pass, scan line[T]) (backend.Func, int) {
 						hi = lo + 1 + next
 					}
 				}
-				if lo == 0 && !isHead && p.carried {
+				switch {
+				case p.totals && hi < n: // only the last segment counts
+				case p.totals && folds(p, totals[span:span+1], src[lo:]):
+					dst[n-1] = totals[span]
+				case lo == 0 && !isHead && p.carried:
 					before = carries[span-1]
 					scan(dst[:hi], src[:hi], before)
-				} else {
+				default:
 					dst[lo] = src[lo]
 					scan(dst[lo+1:hi], src[lo+1:hi], src[lo])
 				}

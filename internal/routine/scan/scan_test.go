@@ -3,6 +3,7 @@ package scan_test
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -160,6 +161,8 @@ func TestKnownAnswersAndMistakes(t *testing.T) {
 		x := nt.Put(c, nt.Vector(minusZero, minusZero, 2, 3))
 		nt.Agree(c, "CumSum", ga.CumSum(x, 0), nt.Vector(minusZero, minusZero, 2, 5), nt.Exact)
 		nt.Agree(c, "exclusive", ga.CumSum(x, -1).Exclusive(), nt.Vector(0, minusZero, minusZero, 2), nt.Exact)
+		minusZeros := nt.Vector(slices.Repeat([]float32{minusZero}, 9000)...)
+		nt.Agree(c, "many of -0", ga.CumSum(nt.Put(c, minusZeros), 0), minusZeros, nt.Exact)
 		ones := ga.Const(ga.Of[ga.BFloat16](1)).Broadcast(1000)
 		nt.Agree(c, "halves", ga.CumSum(ones, 0).Slice(ga.From(999)), nt.Vector(ga.Of[ga.BFloat16](1000)), nt.Exact)
 
@@ -193,6 +196,16 @@ func TestLongSumsAreAccurateAndRepeatable(t *testing.T) {
 		checkAccurateAndRepeatable(c, []int{1<<20 + 5000, 1})
 		checkAccurateAndRepeatable(c, []int{1 << 18, 2})
 	})
+}
+
+func TestSumsDoNotDependOnTheNumberOfCores(t *testing.T) {
+	sumsOn := func(cores int) []float32 {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		return kernelbench.Must(ga.ToSlice(ga.CumSum(ga.Normal[float32](1, 0, ga.Shape{1<<20 + 7}), 0), testdev.Open(t, "cpu")))(t)
+	}
+	if !slices.Equal(sumsOn(1), sumsOn(7)) {
+		t.Error("one core and seven give different sums")
+	}
 }
 
 func TestScratchIsSmallAndLengthsCompileNothing(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/internal/numtest"
+	"github.com/gpuarray/gpuarray/internal/testdev"
 	"github.com/gpuarray/gpuarray/npy"
 )
 
@@ -121,6 +122,9 @@ func TestPublicFilesReadAsInNumPy(t *testing.T) {
 		t.Fatal("no files in ", folder)
 	}
 	numtest.Each(t, func(c *numtest.Case) {
+		if testdev.Sparing(c.Dev) {
+			c.Skip("it needs -full")
+		}
 		agree := func(got *ga.Array[complex128], code string) {
 			numtest.Agree(c, code, got, numtest.NumPy[complex128](c, code), numtest.Tolerance{})
 		}

@@ -157,6 +157,9 @@ func TestPiecesLandInTheirPlaces(t *testing.T) {
 	for _, name := range testdev.Names() {
 		dev := testdev.Open(t, name, ga.MemoryLimit(256<<10))
 		for _, shape := range []ga.Shape{{5000, 3}, {3, 5000}, {30, 25, 20}} {
+			if testdev.Sparing(dev) && len(shape) == 2 {
+				continue
+			}
 			numbers := ga.Iota[int64](shape.Size()).Reshape(shape...)
 			data := bytes.NewReader(written(t, numbers.Transpose()))
 			h := must(npy.ReadHeader(data))(t)

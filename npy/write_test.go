@@ -30,6 +30,9 @@ func TestWindowsAndExpressionsAreWrittenInPieces(t *testing.T) {
 	whole := operands(testdev.Open(t, "cpu"))
 	for _, name := range testdev.Names() {
 		dev := testdev.Open(t, name, ga.MemoryLimit(16*4*piece))
+		if testdev.Sparing(dev) {
+			continue
+		}
 		for what, x := range operands(dev) {
 			before := dev.Stats()
 			if got := written(t, x); !bytes.Equal(got, written(t, whole[what])) {

@@ -97,6 +97,9 @@ func TestEveryMatrixIsCopiedBothWays(t *testing.T) {
 func TestAWrappedMatrixIsChangedInPlace(t *testing.T) {
 	testdev.Each(t, func(t *testing.T, dev *ga.Device) {
 		for name, window := range windows {
+			if testdev.Sparing(dev) && name != "transposed block" {
+				continue
+			}
 			m := mat.NewDense(4, 5, counting(20))
 			inside, before := elements(window(m)), dev.Stats().CopiedBytes
 			var a *ga.Array[float64]
@@ -121,6 +124,9 @@ func TestAWrappedMatrixIsChangedInPlace(t *testing.T) {
 
 func TestComplexMatrices(t *testing.T) {
 	testdev.Each(t, func(t *testing.T, dev *ga.Device) {
+		if testdev.Sparing(dev) {
+			t.Skip("it needs -full")
+		}
 		m := mat.NewCDense(3, 3, []complex128{1i, 2, 3 - 1i, 4, 5i, 6, 7, 8 + 2i, 9})
 		block := m.Slice(1, 3, 0, 2)
 		for _, c := range []mat.CMatrix{m, block, m.Slice(0, 2, 0, 3).T(), block.H(), block.H().T(), mat.ConjTranspose{CMatrix: m.H()}} {
@@ -140,6 +146,9 @@ func TestComplexMatrices(t *testing.T) {
 
 func TestGonumWorksOnAMappedArray(t *testing.T) {
 	testdev.Each(t, func(t *testing.T, dev *ga.Device) {
+		if testdev.Sparing(dev) {
+			t.Skip("it needs -full")
+		}
 		a := must(ga.FromSlice(dev, counting(6), ga.Shape{2, 3}, ga.HostVisible))(t)
 		before, failure := dev.Stats().CopiedBytes, errors.New("failure")
 		var kept *mat.Dense

@@ -163,6 +163,9 @@ func roundTrip[I stdimage.Image](c *numtest.Case, channels stdimage.Channels) {
 
 func TestSamplesBecomeEachKindOfPixel(t *testing.T) {
 	testdev.Each(t, func(t *testing.T, dev *ga.Device) {
+		if testdev.Sparing(dev) {
+			t.Skip("it needs -full")
+		}
 		x := must(ga.FromSlice(dev, []uint8{1, 2, 3, 4, 10, 20, 30, 40}, ga.Shape{1, 2, 4}))(t)
 		three, one := x.Slice(ga.Whole(), ga.Whole(), ga.To(3)), x.Slice(ga.Whole(), ga.Whole(), ga.At(0))
 		for want, img := range map[color.Color]image.Image{
@@ -191,6 +194,9 @@ func TestSamplesBecomeEachKindOfPixel(t *testing.T) {
 
 func TestAWrappedSubImageIsChangedInPlace(t *testing.T) {
 	testdev.Each(t, func(t *testing.T, dev *ga.Device) {
+		if testdev.Sparing(dev) {
+			t.Skip("it needs -full")
+		}
 		originals := pictures()
 		for i, img := range pictures() {
 			before := dev.Stats().CopiedBytes

@@ -231,6 +231,9 @@ func TestAWrappedSubImageIsChangedInPlace(t *testing.T) {
 
 func TestSixteenBitsAreSharedAsBytes(t *testing.T) {
 	testdev.Each(t, func(t *testing.T, dev *ga.Device) {
+		if testdev.Sparing(dev) {
+			t.Skip("it needs -full")
+		}
 		img := image.NewGray16(frame)
 		img.SetGray16(0, 6, color.Gray16{0x01ff})
 		bytes := must(stdimage.Wrap(dev, img.SubImage(inner)))(t)

@@ -1,6 +1,8 @@
 package matmul
 
 import (
+	"sync"
+
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
@@ -65,35 +67,43 @@ func native[T dtype.Native](m multiplier[T]) arithmetic[T, T] {
 	}
 }
 
-func gather[T dtype.Native](dst, src []T, from block) {
-	for i := range from.lines {
-		line, at := dst[i*from.pitch:][:from.terms], from.first+i*from.line
-		if from.step == 1 && len(line) >= leastForCall {
-			copy(line, src[at:])
-			continue
+func gather[T dtype.Element](dst, src []T, from block) {
+	if from.step == 1 && from.terms >= leastForCall {
+		for i := range from.lines {
+			copy(dst[i*from.pitch:][:from.terms], src[from.first+i*from.line:])
 		}
-		for term := range line {
-			line[term] = src[at+term*from.step]
+		return
+	}
+	// In a transposed matrix each term has a cache line of its own, which must still be there for the next of our lines.
+	const few = 4
+	first := 0
+	for ; first+few <= from.terms; first += few {
+		for i := range from.lines {
+			line, at := dst[i*from.pitch+first:][:few], from.first+i*from.line+first*from.step
+			line[0], line[1], line[2], line[3] = src[at], src[at+from.step], src[at+2*from.step], src[at+3*from.step]
+		}
+	}
+	for term := first; term < from.terms; term++ {
+		for i := range from.lines {
+			dst[i*from.pitch+term] = src[from.first+i*from.line+term*from.step]
 		}
 	}
 }
 
-func halves[H dtype.F16 | dtype.BF16](m multiplier[float32], widen func(H) float32) arithmetic[H, float32] {
-	widenAll, narrowAll := op.Cast(dtype.Float32, dtype.Of[H]()).Loop, op.Cast(dtype.Of[H](), dtype.Float32).Loop
+func halves[H dtype.F16 | dtype.BF16](m multiplier[float32]) arithmetic[H, float32] {
+	widen, narrow := op.Cast(dtype.Float32, dtype.Of[H]()).Loop, op.Cast(dtype.Of[H](), dtype.Float32).Loop
+	staging := sync.Pool{New: func() any { return new([]H) }}
 	return arithmetic[H, float32]{
 		multiplier: m,
-		round:      func(dst []H, sums []float32) { narrowAll(dtype.Bytes(dst[:len(sums)]), dtype.Bytes(sums), nil, nil) },
+		round:      func(dst []H, sums []float32) { narrow(dtype.Bytes(dst[:len(sums)]), dtype.Bytes(sums), nil, nil) },
 		gather: func(dst []float32, src []H, from block) {
-			for i := range from.lines {
-				line, at := dst[i*from.pitch:][:from.terms], from.first+i*from.line
-				if from.step == 1 && len(line) >= leastForCall {
-					widenAll(dtype.Bytes(line), dtype.Bytes(src[at:][:len(line)]), nil, nil)
-					continue
-				}
-				for term := range line {
-					line[term] = widen(src[at+term*from.step])
-				}
+			staged, n := staging.Get().(*[]H), from.lines*from.pitch
+			defer staging.Put(staged)
+			if len(*staged) < n {
+				*staged = make([]H, n)
 			}
+			gather(*staged, src, from)
+			widen(dtype.Bytes(dst[:n]), dtype.Bytes(*staged), nil, nil)
 		},
 	}
 }

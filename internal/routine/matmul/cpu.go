@@ -34,9 +34,9 @@ func (p *product) planLoops(b *plan.Builder) {
 	case t == dtype.Complex128:
 		native(byGonum(blas.Zgemm)).plan(b, p)
 	case t == dtype.Float16:
-		halves(byVectors(blas.Sgemm), dtype.F16.Float32).plan(b, p)
+		halves[dtype.F16](byVectors(blas.Sgemm)).plan(b, p)
 	case t == dtype.BFloat16:
-		halves(byVectors(blas.Sgemm), dtype.BF16.Float32).plan(b, p)
+		halves[dtype.BF16](byVectors(blas.Sgemm)).plan(b, p)
 	case t.Size() == 1: // a sign makes no difference to sums that wrap
 		native(plainly[uint8]()).plan(b, p)
 	case t.Size() == 2:

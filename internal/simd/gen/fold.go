@@ -58,6 +58,9 @@ func (f folder) rest(address string) vec {
 	return instruction("VPMASKMOVD", f.t, memory(f.t, "%s", address), f.mask)
 }
 
+// prefetch is for rows that may be shorter than a vector: some processors foresee nothing from masked loads.
+func (f folder) prefetch(address string) { f.write("PREFETCHT0 %d%s", block*f.t.Size(), address) }
+
 func (f folder) advance(acc, v vec) { f.set(acc, f.combine(acc, v)) }
 
 // along folds each row into its accumulator at DI. BX points to the identity.
@@ -71,9 +74,6 @@ func (f folder) along() *function {
 	}
 	f.write("PCALIGN $32; rounds:")
 	for i := range acc {
-		if i*vectorBytes%cacheLine == 0 {
-			f.write("PREFETCHT0 %d(SI)(AX*1)", i*vectorBytes+ahead*f.t.Size())
-		}
 		f.advance(acc[i], f.load(fmt.Sprintf("%d(SI)(AX*1)", i*vectorBytes)))
 	}
 	f.write("ADDQ $%d, AX; CMPQ AX, R10; JLT rounds", chains*vectorBytes)
@@ -84,7 +84,7 @@ func (f folder) along() *function {
 	}
 
 	total := acc[0]
-	f.write("vectors:; CMPQ AX, R9; JGE rest; PREFETCHT0 %d(SI)(AX*1)", ahead*f.t.Size())
+	f.write("vectors:; CMPQ AX, R9; JGE rest")
 	f.advance(total, f.load("(SI)(AX*1)"))
 	f.write("ADDQ $%d, AX; JMP vectors; rest:; CMPQ R8, R9; JEQ lanes", vectorBytes)
 	f.advance(total, where(f.mask, f.rest("(SI)(AX*1)"), identity))
@@ -104,22 +104,19 @@ func (f folder) abreast() *function {
 	rows := []string{"(R10)", "(R10)(R8*1)", "(R10)(R8*2)", "(R10)(R12*1)", "(R11)", "(R11)(R8*1)", "(R11)(R8*2)", "(R11)(R12*1)"}
 	rows = rows[:lanes(f.t)]
 	identity := f.hold(broadcast(f.t, "(BX)"))
-	f.write("LEAQ (R8)(R8*2), R12; group:; MOVQ SI, R10; LEAQ (SI)(R8*4), R11; MOVQ SI, R13; MOVQ R9, AX")
+	f.write("LEAQ (R8)(R8*2), R12; group:; MOVQ SI, R10; LEAQ (SI)(R8*4), R11; MOVQ R9, AX")
 	var acc []vec
 	for range rows {
 		acc = append(acc, f.hold(identity))
 	}
-	f.write("vectors:")
-	for at := 0; at < len(rows)*vectorBytes; at += cacheLine {
-		f.write("PREFETCHT0 %d(R13)", at+ahead*f.t.Size())
-	}
-	f.write("TESTQ AX, AX; JZ rest")
+	f.write("vectors:; TESTQ AX, AX; JZ rest")
 	for i, row := range rows {
 		f.advance(acc[i], f.load(row))
 	}
-	f.write("ADDQ $%[1]d, R10; ADDQ $%[1]d, R11; ADDQ $%d, R13; SUBQ $%[1]d, AX; JMP vectors", vectorBytes, len(rows)*vectorBytes)
+	f.write("ADDQ $%[1]d, R10; ADDQ $%[1]d, R11; SUBQ $%[1]d, AX; JMP vectors", vectorBytes)
 	f.write("rest:; CMPQ R8, R9; JEQ lanes")
 	for i, row := range rows {
+		f.prefetch(row)
 		f.advance(acc[i], where(f.mask, f.rest(row), identity))
 	}
 
@@ -145,7 +142,8 @@ func (f folder) abreast() *function {
 func (f folder) across() *function {
 	column := func(label string, load func(address string) vec) vec {
 		acc := f.hold(load("(DI)(AX*1)"))
-		f.write("LEAQ (SI)(AX*1), R10; MOVQ CX, R11; %s:; PREFETCHT0 %d(R10)", label, ahead*f.t.Size())
+		f.write("LEAQ (SI)(AX*1), R10; MOVQ CX, R11; %s:", label)
+		f.prefetch("(R10)")
 		f.advance(acc, load("(R10)"))
 		f.write("ADDQ R8, R10; DECQ R11; JNZ %s", label)
 		return acc

@@ -8,11 +8,11 @@ import (
 
 const (
 	cacheLine = 64
-	// ahead is how many elements a loop prefetches in advance. That is a block: a block's instructions take turns, so
-	// memory would otherwise be idle while all but the first are at work.
-	ahead = 1024
-	// longChain is the depth from which a processor finds too little else to do unless more vectors are interleaved.
+	// longChain is the depth from which a processor cannot see far enough ahead by itself. Such a loop interleaves more
+	// vectors, and prefetches the next block of its first operand. A short one would lose more by that than it gains,
+	// since most operands are scratch, and what follows those only crowds the cache.
 	longChain = 16
+	block     = 1024
 )
 
 // An operand is one of a loop's arrays.
@@ -45,16 +45,15 @@ func newLoop(out dtype.Type, b body, types []dtype.Type) (f *function, step int)
 		in, widest = append(in, operand{[]string{"SI", "DX", "BX"}[i], t}), max(widest, t.Size())
 	}
 	step = max(cacheLine/widest, lanes(out))
-	if widest == out.Size() && b(in, 0).depth >= longChain {
+	isLong := widest == out.Size() && b(in, 0).depth >= longChain
+	if isLong {
 		step *= 2
 	}
 	for ; ; step /= 2 {
 		f = newFunction()
 		f.write("XORL AX, AX; MOVQ CX, R8; ANDQ $-%d, R8; JZ done; PCALIGN $32; again:", step)
-		for _, o := range append(in, dst) {
-			for at := 0; at < step; at += cacheLine / o.t.Size() {
-				f.write("PREFETCHT0 %s", o.element(at+ahead).place)
-			}
+		for at := 0; isLong && at < step; at += cacheLine / widest {
+			f.write("PREFETCHT1 %s", in[0].element(at+block).place)
 		}
 		var stores []vec
 		for at := 0; at < step; at += lanes(out) {

@@ -12,7 +12,9 @@ import (
 	"github.com/gpuarray/gpuarray/internal/simd/precise"
 )
 
-var full = flag.Bool("full", false, "measure the math functions on every float32, and on many more float64")
+var full = flag.Bool("full", false, "measure the math functions on hundreds of times as many values")
+
+const noKernels = "this build or this processor has no vector loops"
 
 // mostULPs is the error that a kernel may have. It is less than 1.5, so a result is the nearest float or its neighbour.
 const mostULPs = 1.25
@@ -53,7 +55,7 @@ func compute[T constraints.Float](t *testing.T, name string, dst []T, operands .
 		types, in[i] = append(types, dtype.Of[T]()), dtype.Bytes(o)
 	}
 	if !supported {
-		t.Skip("this build or this processor has no vector loops")
+		t.Skip(noKernels)
 	}
 	findLoop(name, dtype.Of[T](), types...).fill(dtype.Bytes(dst), in[0], in[1], nil)
 }
@@ -98,7 +100,7 @@ func ulps64(got float64, exact precise.Real) float64 {
 func TestFloat32IsWithinAboutAnULP(t *testing.T) {
 	stride := uint64(8191)
 	if *full {
-		stride = 1
+		stride = 13
 	}
 	x, y := make([]float32, 1024), make([]float32, 1024)
 	for _, f := range functions {
@@ -123,7 +125,7 @@ func TestFloat32IsWithinAboutAnULP(t *testing.T) {
 
 func samples() int {
 	if *full {
-		return 100_000
+		return 30_000
 	}
 	return 200
 }

@@ -1,12 +1,14 @@
 package softmax
 
 import (
+	"math"
 	"sync"
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/op"
 	"github.com/gpuarray/gpuarray/internal/routine"
+	"github.com/gpuarray/gpuarray/internal/simd"
 )
 
 const (
@@ -36,12 +38,14 @@ type loops[T float32 | float64] struct {
 	size          int     // of a stored element
 	widen, narrow op.Loop // nil unless that is a half
 	sub, exp, div op.Loop
-	greatest, sum *op.Reduction
+	greatest, sum op.Fold
+	spread        func(dst, values []T)
+	least         [1]T
 	scratch       sync.Pool // of *scratch[T]
 }
 
 type scratch[T float32 | float64] struct {
-	perRow, perElement [block]T
+	perRow, perElement [block + simd.Slack]T
 	widened            []T
 }
 
@@ -50,7 +54,8 @@ func newLoops[T float32 | float64](stored dtype.Type, length int) *loops[T] {
 	l := &loops[T]{
 		length: length, rows: max(block/length, 1), size: stored.Size(),
 		sub: op.Lookup("Sub", t).Loop, exp: op.Lookup("Exp", t).Loop, div: op.Lookup("Div", t).Loop,
-		greatest: op.LookupReduction("Max", t), sum: op.LookupReduction("Sum", t),
+		greatest: op.LookupReduction("Max", t).Along, sum: op.LookupReduction("Sum", t).Along,
+		spread: simd.Spread(spread[T]), least: [1]T{T(math.Inf(-1))},
 	}
 	l.scratch.New = func() any { return new(scratch[T]) }
 	if stored.IsHalf() {
@@ -87,16 +92,16 @@ func (l *loops[T]) normalise(s *scratch[T], dst, src []T) {
 	}
 	acc, spreadOut := dtype.Bytes(perRow), dtype.Bytes(perElement)
 
-	fill(perRow, dtype.As[T](l.greatest.Identity))
-	l.greatest.Along(acc, nil, dtype.Bytes(src), nil)
-	spread(perElement, perRow)
+	l.spread(perRow, l.least[:])
+	l.greatest(acc, nil, dtype.Bytes(src), nil)
+	l.spread(perElement, perRow)
 	clear(perRow)
 	eachBlock(func(d, a []byte) {
 		l.sub(d, a, spreadOut, nil)
 		l.exp(d, d, nil, nil)
-		l.sum.Along(acc, nil, d, nil)
+		l.sum(acc, nil, d, nil)
 	})
-	spread(perElement, perRow)
+	l.spread(perElement, perRow)
 	eachBlock(func(d, _ []byte) { l.div(d, d, spreadOut, nil) })
 }
 
@@ -104,16 +109,8 @@ func (l *loops[T]) normalise(s *scratch[T], dst, src []T) {
 func spread[T float32 | float64](dst, values []T) {
 	run := len(dst) / len(values)
 	for i, v := range values {
-		fill(dst[i*run:][:run], v)
-	}
-}
-
-func fill[T float32 | float64](dst []T, v T) {
-	first := dst[:min(len(dst), 32)]
-	for i := range first {
-		first[i] = v
-	}
-	for n := len(first); n < len(dst); n *= 2 {
-		copy(dst[n:], dst[:n])
+		for j := range run {
+			dst[i*run+j] = v
+		}
 	}
 }

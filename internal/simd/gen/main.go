@@ -63,6 +63,7 @@ func (l *library) addType(t dtype.Type) {
 		l.addFloat(t)
 		l.addMath(t)
 		l.addProducts(t)
+		l.addSpread(t)
 	} else {
 		l.addInteger(t)
 	}

@@ -84,6 +84,10 @@ func (p *Profiler) report(op string, stop bool) (Report, error) {
 		return Report{}, errs.In(op, errs.Zero("profiler"))
 	}
 	err := p.watch.Flush(stop)
+	return p.snapshot(), errs.In(op, err)
+}
+
+func (p *Profiler) snapshot() Report {
 	p.mu.Lock()
 	r := Report{Device: p.device, Rows: slices.Collect(maps.Values(p.rows)), Dropped: p.seen - len(p.samples)}
 	samples := slices.Clone(p.samples)
@@ -91,5 +95,5 @@ func (p *Profiler) report(op string, stop bool) (Report, error) {
 
 	slices.SortFunc(r.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(b.Total, a.Total), cmp.Compare(a.Name, b.Name)) })
 	r.Events = timeline(samples)
-	return r, errs.In(op, err)
+	return r
 }

@@ -36,7 +36,7 @@ func (r Row) Bandwidth() float64 {
 	if r.Total == 0 {
 		return 0
 	}
-	return float64(r.Bytes) / r.Total.Seconds()
+	return float64(r.Bytes) * float64(time.Second) / float64(r.Total)
 }
 
 // An Event is one kernel or copy.

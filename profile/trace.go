@@ -44,8 +44,7 @@ func (r Report) WriteTrace(w io.Writer) error {
 	}
 	return errs.In("WriteTrace", json.NewEncoder(w).Encode(struct {
 		Events []traceEvent `json:"traceEvents"`
-		Unit   string       `json:"displayTimeUnit"`
-	}{entries, "ns"}))
+	}{entries}))
 }
 
 func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }

@@ -43,7 +43,7 @@ func (l *Launch) work(k callee) Work {
 	return Work{Name: cmp.Or(strings.TrimSuffix(l.Name, "Launch"), k.Name())}
 }
 
-// workOf describes a planned kernel by what it does, as in "Sum(Sub Square) float32 (100, 8)".
+// workOf describes a planned kernel by what it does, as in "Sum(Sub Mul) float32 (100, 8)".
 func workOf(k *plan.Kernel) Work {
 	switch {
 	case k.Stage == nil:

@@ -20,17 +20,13 @@ func Example() {
 	y, _ := ga.New[float32](dev, ga.Shape{1000})
 
 	p, err := profile.Start(dev)
-	if err != nil {
-		log.Fatal(err)
-	}
+	fmt.Println(err)
 	_ = x.CopyFrom(slices.Repeat([]float32{1}, 1000))
 	for range 10 {
 		_ = y.Set(ga.Add(ga.Scale(2, x), y))
 	}
 	report, err := p.Stop()
-	if err != nil {
-		log.Fatal(err)
-	}
+	fmt.Println(err)
 
 	var table, trace bytes.Buffer // or os.Stdout, and a file
 	fmt.Fprintln(&table, report)
@@ -39,6 +35,8 @@ func Example() {
 		fmt.Println(row.Count, row.Name, row.Bytes)
 	}
 	// Unordered output:
+	// <nil>
+	// <nil>
 	// <nil>
 	// 1 copy to device 4000
 	// 10 Mul Add float32 (1000) 120000

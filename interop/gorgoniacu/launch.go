@@ -23,7 +23,9 @@ type Arg struct {
 func In[T ga.Element](v ga.View[T]) Arg { return Arg{window: raw.Read(v), isWindow: true, size: word} }
 
 // Out passes a pointer to the elements of t, which must be contiguous, for the kernel to read and write.
-func Out[T ga.Element](t ga.Tile[T]) Arg { return Arg{window: raw.Write(t), isWindow: true, size: word} }
+func Out[T ga.Element](t ga.Tile[T]) Arg {
+	return Arg{window: raw.Write(t), isWindow: true, size: word}
+}
 
 // A Scalar is a type that cu can pass to a kernel, which is one of at most 8 bytes.
 type Scalar interface {

@@ -141,7 +141,7 @@ func TestNoSubBufferIsUsedBesideItsExposedParent(t *testing.T) {
 		r.check(err)
 		first, second, src, data := x.Slice(ga.At(0)), x.Slice(ga.At(1)), r.vector(7), slices.Repeat([]int32{3}, half)
 		r.check(r.with(func(h raw.Handles) error {
-			return errors.Join(r.copying(1)(h), second.CopyFrom(data))
+			return errors.Join(r.dev.Wait(r.Context()), r.copying(1)(h), second.CopyFrom(data))
 		}, raw.Write(first), raw.Read(src.View())))
 		r.holds(second, data...)
 		r.holds(first.Slice(ga.To(2)), 7, 0)

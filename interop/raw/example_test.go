@@ -70,12 +70,11 @@ func ExampleAdoptOpenCL() {
 	}))
 
 	x, err := raw.AdoptOpenCL[float32](dev, object, ga.Shape{2, 3})
-	if err != nil {
-		log.Fatal(err)
-	}
+	fmt.Println(err)
 	fmt.Println(x.Slice(ga.At(1)).CopyFrom([]float32{1, 2, 3}))
 	fmt.Println(x.Close(), status(clReleaseMemObject(object)))
 	// Output:
+	// <nil>
 	// <nil>
 	// <nil>
 	// <nil> <nil>

@@ -88,12 +88,10 @@ func withPoints(values []float64, t dtype.Type, precision int) []string {
 func withExponents(values []float64, t dtype.Type, precision int) []string {
 	// parts returns v with that many digits after the point. They are those that identify it, if it has as many.
 	parts := func(v float64, digits int) (whole, fraction, exponent string) {
-		text := strconv.FormatFloat(shortest(v, t), 'e', -1, 64)
-		if _, after, _ := strings.Cut(text[:strings.Index(text, "e")], "."); digits >= 0 && len(after) != digits {
-			text = strconv.FormatFloat(v, 'e', digits, 64)
+		whole, fraction, exponent = scientific(shortest(v, t), -1)
+		if digits >= 0 && len(fraction) != digits {
+			return scientific(v, digits)
 		}
-		mantissa, exponent, _ := strings.Cut(text, "e")
-		whole, fraction, _ = strings.Cut(mantissa, ".")
 		return whole, fraction, exponent
 	}
 	digits, exponentWidth := 0, 0
@@ -110,6 +108,12 @@ func withExponents(values []float64, t dtype.Type, precision int) []string {
 		words[i] = whole + "." + fraction + "e" + exponent[:1] + strings.Repeat("0", max(exponentWidth-len(exponent), 0)) + exponent[1:]
 	}
 	return words
+}
+
+func scientific(v float64, digits int) (whole, fraction, exponent string) {
+	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(v, 'e', digits, 64), "e")
+	whole, fraction, _ = strings.Cut(mantissa, ".")
+	return whole, fraction, exponent
 }
 
 // scalar writes an array of rank 0, which NumPy does as Python writes a number.

@@ -42,7 +42,7 @@ func ExampleWrap() {
 	exitOn(err)
 	exitOn(x.Set(ga.BitNot(x)))
 	exitOn(x.Close()) // img is ours again
-	fmt.Println(img.Pix)
+	fmt.Printf("%d\n", img.Pix)
 	// Output: [0 255 255 0 255 255]
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/internal/testdev"
@@ -88,6 +89,24 @@ func TestAChangedHeaderIsNeverMissed(t *testing.T) {
 			check(t, os.WriteFile(header, fmt.Appendln(nil, "#define VALUE", value), 0o666))
 			openAndUse(t, name, folder, 1, 0, stores(t, src, "first", value))
 		}
+	})
+}
+
+func TestAModuleIsArchivedWhileItsKernelRuns(t *testing.T) {
+	eachCaching(t, func(t *testing.T, name, folder string) {
+		const turns = 1 << 29 // which outlast PoCL's making of a binary
+		src := ga.Source{OpenCL: fmt.Sprintf(`__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void spin(volatile __global int *x) { for (int i = 0; i < %d; i++) *x = i; }`, turns)}
+		dev := testdev.Open(t, name, ga.DiskCache(folder))
+		if dev.IsGPU() {
+			t.Skip("it is about a fault of PoCL's")
+		}
+		mod, x := must(dev.Compile(src))(t), vectorOf[int32](t, dev, 0)
+		check(t, must(ga.NewKernel[oneTile](mod, "spin"))(t).Launch(ga.Grid(1), oneTile{x.Tile()}))
+		time.Sleep(50 * time.Millisecond) // for it to start
+		check(t, mod.Close())
+		holds(t, "the last turn", x, turns-1)
+		equal(t, "the number of files", len(must(os.ReadDir(folder))(t)), 1)
 	})
 }
 

@@ -17,7 +17,7 @@ type Archiving struct {
 	// Identity names all that decides what becomes of a source: the device, the driver, the compiler and its options,
 	// and the form of the archives.
 	Identity string
-	// Slow means that making an archive holds up the compiler, and so should wait until that is idle.
+	// Slow means that making an archive holds up other work, and so is left until the module is closed.
 	Slow bool
 }
 

@@ -22,9 +22,9 @@ const (
 
 // Archiving implements [backend.Archiver]. The archive of a module is its program's binary.
 func (d *device) Archiving() backend.Archiving {
-	platform := queryText(cl.getPlatformInfo, d.platform, platformName)
 	identity := []string{
-		"opencl 1", platform, queryText(cl.getPlatformInfo, d.platform, platformVersion), d.info.Model,
+		"opencl 1", d.info.Model,
+		queryText(cl.getPlatformInfo, d.platform, platformName), queryText(cl.getPlatformInfo, d.platform, platformVersion),
 		queryText(cl.getDeviceInfo, d.id, deviceVersion), queryText(cl.getDeviceInfo, d.id, driverVersion), d.libraryOptions(),
 	}
 	for _, variable := range slices.Sorted(slices.Values(os.Environ())) {
@@ -33,13 +33,25 @@ func (d *device) Archiving() backend.Archiving {
 			identity = append(identity, variable)
 		}
 	}
-	// PoCL makes a binary by compiling each kernel once more, for groups of any size.
-	return backend.Archiving{Identity: strings.Join(identity, "\n"), Slow: platform == "Portable Computing Language"}
+	return backend.Archiving{Identity: strings.Join(identity, "\n"), Slow: d.isPoCL()}
+}
+
+// isPoCL matters because PoCL makes a binary by compiling each kernel once more, for groups of any size.
+func (d *device) isPoCL() bool {
+	return queryText(cl.getPlatformInfo, d.platform, platformName) == "Portable Computing Language"
 }
 
 func (m *module) Archive() (_ []byte, err error) {
-	if m.binary == nil {
+	fetch := func() (err error) {
 		sigguard.Do(func() { m.binary, err = binaryOf(m.program) })
+		return err
+	}
+	switch {
+	case m.binary != nil:
+	case m.dev.isPoCL():
+		err = m.dev.shared.gate.shut(fetch)
+	default:
+		err = fetch()
 	}
 	return m.binary, err
 }

@@ -19,6 +19,7 @@ type sharedContext struct {
 	handle uintptr
 
 	usesBLAS atomic.Bool
+	gate     gate
 }
 
 func (c *sharedContext) retain(platform, id uintptr) (_ uintptr, err error) {

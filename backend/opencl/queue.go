@@ -22,7 +22,7 @@ type queue struct {
 }
 
 func (d *device) NewQueue() (backend.Queue, error) {
-	handle, err := create(cl.createQueue, d.context, d.id, 0)
+	handle, err := d.newQueue(0)
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +57,8 @@ func (q *queue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) 
 	for axis, threads := range grid.Threads {
 		q.global[axis], q.local[axis] = uintptr(grid.Groups[axis]*threads), uintptr(threads)
 	}
+	q.dev.shared.gate.RLock()
+	defer q.dev.shared.gate.RUnlock()
 	return k.(*kernel).launch(q, grid.Shared, args)
 }
 
@@ -84,9 +86,9 @@ func mark(queue uintptr) (*event, error) {
 func (q *queue) After(e backend.Event) error { return e.(*event).holdBack(q.handle) }
 
 func (q *queue) Close() error {
-	err := errors.Join(finish(q.handle), call(cl.releaseQueue, q.plain))
+	err := errors.Join(finish(q.handle), q.dev.releaseQueue(q.plain))
 	if q.timed != 0 {
-		err = errors.Join(err, call(cl.releaseQueue, q.timed))
+		err = errors.Join(err, q.dev.releaseQueue(q.timed))
 	}
 	return err
 }

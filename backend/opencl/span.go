@@ -26,7 +26,7 @@ type span struct {
 // Begin implements [backend.Timer].
 func (q *queue) Begin(single bool) (_ backend.Span, err error) {
 	if q.timed == 0 {
-		if q.timed, err = create(cl.createQueue, q.dev.context, q.dev.id, queueProfiling); err != nil {
+		if q.timed, err = q.dev.newQueue(queueProfiling); err != nil {
 			return nil, err
 		}
 	}

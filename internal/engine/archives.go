@@ -7,15 +7,11 @@ import (
 	"regexp"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/diskcache"
 	"github.com/gpuarray/gpuarray/internal/gpucode"
 )
-
-// lull is how long the compiler must have been idle before an archive that is slow to make is asked for.
-const lull = time.Second
 
 // archives stand between a device and its compiler, and keep the compiler's work on disk. No trouble with the disk is
 // an error. Nothing in this file needs the device's mutex.
@@ -23,12 +19,8 @@ type archives struct {
 	dev      *Device
 	cache    *diskcache.Cache // nil if there is none
 	archiver backend.Archiver
-	identity string
-	delay    time.Duration // of writes
-
-	hits       atomic.Int64
-	compiling  atomic.Int64 // calls in progress
-	lastActive atomic.Pointer[time.Time]
+	about    backend.Archiving
+	hits     atomic.Int64
 }
 
 func (as *archives) init(d *Device, config Config) {
@@ -41,15 +33,11 @@ func (as *archives) init(d *Device, config Config) {
 	if as.cache, err = diskcache.Open(config.DiskCache, config.DiskCacheLimit); err != nil {
 		d.fallbacks.note("the disk cache", "compiling", err.Error())
 	}
-	about := as.archiver.Archiving()
-	if as.identity = about.Identity; about.Slow {
-		as.delay = lull
-	}
-	as.lastActive.Store(new(time.Now()))
+	as.about = as.archiver.Archiving()
 }
 
 // module builds a generated source.
-func (as *archives) module(source string) (io.Closer, backend.Kernel, error) {
+func (as *archives) module(source string) (*artefact, backend.Kernel, error) {
 	var kernel backend.Kernel
 	enter := func(m backend.Module, err error) (backend.Module, error) {
 		if err != nil {
@@ -105,12 +93,11 @@ func (as *archives) entry(kind, source string) *entry {
 	if as.cache == nil {
 		return nil
 	}
-	return &entry{key: diskcache.KeyOf(as.identity, kind, source)}
+	return &entry{key: diskcache.KeyOf(as.about.Identity, kind, source)}
 }
 
 // obtain restores what e holds, or else compiles. e may be nil.
 func obtain[T io.Closer](as *archives, e *entry, restore func([]byte) (T, error), compile func() (T, error)) (T, *artefact, error) {
-	defer as.active()()
 	if archive := as.read(e); archive != nil {
 		restored, err := restore(archive)
 		if err == nil {
@@ -141,59 +128,40 @@ func (as *archives) read(e *entry) []byte {
 	return archive
 }
 
-// active marks the compiler as in use, until what it returns is called.
-func (as *archives) active() (done func()) {
-	as.compiling.Add(1)
-	return func() {
-		as.lastActive.Store(new(time.Now()))
-		as.compiling.Add(-1)
-	}
-}
-
-// untilIdle returns how long a write should still be put off.
-func (as *archives) untilIdle() time.Duration {
-	if as.compiling.Load() > 0 {
-		return as.delay
-	}
-	return as.delay - time.Since(*as.lastActive.Load())
-}
-
 // An artefact is a driver's module or library, which is written to the cache in the background, or else as it closes.
 type artefact struct {
 	archives *archives
 	driver   io.Closer
 	entry    *entry // nil if it is not to be kept
 
-	mu    sync.Mutex  // held while it is written
-	timer *time.Timer // nil unless a write is due
+	due atomic.Bool // a write is
+	mu  sync.Mutex  // held while it is written or closed
 }
 
 // changed has the artefact written. It is not called after Close.
 func (a *artefact) changed() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.entry != nil && a.timer == nil {
-		a.timer = time.AfterFunc(a.archives.delay, a.writeIfIdle)
+	if a.entry == nil || a.due.Swap(true) || a.archives.about.Slow {
+		return
 	}
+	go func() {
+		defer a.archives.dev.fallbacks.tell()
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.writeIfDue()
+	}()
 }
 
-func (a *artefact) writeIfIdle() {
-	defer a.archives.dev.fallbacks.tell()
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if wait := a.archives.untilIdle(); wait > 0 && a.timer != nil {
-		a.timer.Reset(wait)
-	} else {
-		a.writeIfDue()
+// evicted spares the compile that has pushed the artefact out of memory from waiting for a slow archive.
+func (a *artefact) evicted() {
+	if a.archives.about.Slow {
+		a.due.Store(false)
 	}
 }
 
 func (a *artefact) writeIfDue() {
-	if a.timer == nil {
+	if !a.due.Swap(false) {
 		return
 	}
-	a.timer.Stop()
-	a.timer = nil
 	if err := a.write(); err != nil {
 		a.archives.dev.fallbacks.note("writing the disk cache", "compiling in each process", err.Error())
 	}

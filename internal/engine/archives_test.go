@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/backend/cpu"
@@ -100,30 +99,24 @@ func TestOnlyASoundEntryReplacesACompile(t *testing.T) {
 	run("below a file", newArchiver("a"), filepath.Join(entry, "cache"), 0, "writing the disk cache")
 }
 
-func TestASlowArchiveWaitsForALull(t *testing.T) {
-	folder := filepath.Join(t.TempDir(), "cache")
-	synctest.Test(t, func(t *testing.T) {
-		a := newArchiver("")
-		a.about.Slow = true
-		d := got(Open(a, Config{DiskCache: folder}))(t)
-		compileAndWait := func(source string, wait time.Duration, archived int64) {
-			t.Helper()
-			m, _, err := d.archives.module(source)
-			done(t, err)
-			d.modules.unused = append(d.modules.unused, m)
-			time.Sleep(wait)
-			if synctest.Wait(); a.archived.Load() != archived {
-				t.Errorf("after %q, %d are archived, want %d", source, a.archived.Load(), archived)
+func TestOnlyASlowArchiveWaitsForClose(t *testing.T) {
+	for slow, want := range map[bool][2]int64{false: {3, 3}, true: {0, 1}} {
+		synctest.Test(t, func(t *testing.T) {
+			a := newArchiver("")
+			a.about.Slow = slow
+			d := got(Open(a, Config{DiskCache: filepath.Join(t.TempDir(), "cache"), CacheSize: 1}))(t)
+			d.mu.Lock()
+			for _, source := range []string{"run 1", "run 2", "run 3"} { // each evicts the one before
+				d.modules.release(got(d.modules.get(source))(t))
 			}
-		}
-		compileAndWait("run 1", lull*3/4, 0)
-		compileAndWait("run 2", lull*3/4, 0)
-		compileAndWait("run 3", lull, 3)
-		compileAndWait("run 4", 0, 3)
-		done(t, d.Close())
-	})
-	if entries := got(os.ReadDir(folder))(t); len(entries) != 4 {
-		t.Errorf("after Close there are %d entries, want 4", len(entries))
+			d.mu.Unlock()
+			synctest.Wait()
+			before := a.archived.Load()
+			done(t, d.Close())
+			if got := [2]int64{before, a.archived.Load()}; got != want {
+				t.Errorf("slow %t: before and after Close, %v are archived, want %v", slow, got, want)
+			}
+		})
 	}
 }
 

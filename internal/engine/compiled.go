@@ -14,7 +14,7 @@ type module struct {
 	source string
 	users  int           // the cache, and each step
 	ready  chan struct{} // closed once the rest is set
-	driver io.Closer
+	built  *artefact
 	kernel backend.Kernel
 	err    error
 }
@@ -62,7 +62,7 @@ func (ms *modules) get(source string) (*module, error) {
 
 func (m *module) build(as *archives) {
 	defer close(m.ready)
-	m.driver, m.kernel, m.err = as.module(m.source)
+	m.built, m.kernel, m.err = as.module(m.source)
 }
 
 func (ms *modules) release(m *module) {
@@ -70,9 +70,13 @@ func (ms *modules) release(m *module) {
 		return
 	}
 	delete(ms.bySource, m.source)
-	if m.driver != nil {
-		ms.unused = append(ms.unused, m.driver)
+	if m.built == nil {
+		return
 	}
+	if !ms.dev.closed {
+		m.built.evicted()
+	}
+	ms.unused = append(ms.unused, m.built)
 }
 
 func (ms *modules) close() error {

@@ -82,7 +82,6 @@ func (m *Memory) retype(t dtype.Type) *graph.Node {
 // ask lets go of the mutex to look up a name, which may take the compiler, and so is worth keeping on disk.
 func (l *library) ask(find func() error) error {
 	return l.dev.unlocked(func() error {
-		defer l.dev.archives.active()()
 		defer l.built.changed()
 		return find()
 	})

@@ -34,7 +34,9 @@ func (*device) Alloc(size int) (backend.Buffer, error) {
 		return nil, fmt.Errorf("%w: the host can spare %d bytes", backend.ErrOutOfMemory, pages.Usable())
 	}
 	// Go aligns a multiple of 16 bytes to 16.
-	return &buffer{bytes: dtype.Make((size + 15) &^ 15)[:size]}, nil
+	bytes := dtype.Make((size + 15) &^ 15)[:size]
+	pages.PreferHuge(bytes)
+	return &buffer{bytes: bytes}, nil
 }
 
 func (*device) Wrap(host []byte) (backend.HostBuffer, error) {

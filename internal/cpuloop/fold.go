@@ -39,7 +39,7 @@ func (f *fold) alongShort(m *machine, unit int) {
 	first := unit * (block / f.folded)
 	rows := min(block/f.folded, f.outer-first)
 	acc := m.accumulators(rows)
-	m.advance(acc, f.Fold.Along, first*f.folded, rows*f.folded)
+	f.along(m, acc, first*f.folded, rows*f.folded)
 	m.finish(acc, first)
 }
 
@@ -48,7 +48,7 @@ func (f *fold) alongLong(m *machine, unit int) {
 	row, from := unit/f.Fold.Parts, unit%f.Fold.Parts*share(1)
 	acc := m.accumulators(1)
 	for at, end := from, min(from+share(1), f.folded); at < end; at += block {
-		m.advance(acc, f.Fold.Along, row*f.folded+at, min(block, end-at))
+		f.along(m, acc, row*f.folded+at, min(block, end-at))
 	}
 	m.finish(acc, unit)
 }
@@ -79,6 +79,34 @@ func (m *machine) accumulators(n int) accumulators {
 		clear(acc.indices)
 	}
 	return acc
+}
+
+// positions are those of a block's points.
+var positions = func() (p [block]int64) {
+	for i := range p {
+		p[i] = int64(i)
+	}
+	return p
+}()
+
+// along is advance for whole runs. If they are long and the fold picks, it works out only the winners' indices.
+func (f *fold) along(m *machine, acc accumulators, at, n int) {
+	last := len(f.Code) - 1
+	if !f.Fold.Picks() || f.folded < longRow || f.inputs[f.Code[last].Index].arg >= 0 {
+		m.advance(acc, f.Fold.Along, at, n)
+		return
+	}
+	m.run(0, last, at, n, nil)
+	winners := dtype.Slice[int64](m.block(m.registers+2, len(acc.indices), dtype.Int64))
+	for i := range winners {
+		winners[i] = -1
+	}
+	f.Fold.Along(acc.values, winners, m.values[f.Results[0]], positions[:n])
+	for i, winner := range winners {
+		if winner >= 0 {
+			acc.indices[i] = int64(f.inputs[f.Code[last].Index].Place(at + int(winner)))
+		}
+	}
 }
 
 func (m *machine) advance(acc accumulators, fold op.Fold, at, n int) {

@@ -40,6 +40,10 @@ func (o *operand) gather(m *machine, at int, packed []byte) {
 	}
 	dst := dtype.Slice[int64](packed)
 	o.runs(at, len(dst), func(r run) {
+		if r.gap == 1 && r.stride == 0 && r.n > 32 {
+			repeat(dst[r.done:][:r.n], []int64{int64(r.place)})
+			return
+		}
 		for i := range r.n {
 			dst[r.done+i*r.gap] = int64(r.place + i*r.stride)
 		}

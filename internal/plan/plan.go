@@ -45,7 +45,7 @@ type Kernel struct {
 	Inputs  []Operand
 	Scalars []Scalar
 	Code    []Instr // each refers only to earlier ones
-	Results []int   // of Code: one for each output; for a fold, the value and then, if it picks, the index
+	Results []int   // of Code: one for each output; for a fold, the value and then, if it picks, the index, which the last loads
 	Outputs []Operand
 	Fold    *Fold // nil for an elementwise kernel
 

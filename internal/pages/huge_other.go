@@ -1,0 +1,6 @@
+//go:build !linux
+
+package pages
+
+// PreferHuge does nothing here.
+func PreferHuge([]byte) {}

@@ -50,7 +50,7 @@ func Norm[T Float](x Operand[T], p float64, axes ...int) Expr[T] {
 }
 
 // Var returns the variance of x over the axes: the mean of the squared distances from the mean, with no
-// correction for a sample. It reads x twice, and so stays accurate however far that is from 0.
+// correction for a sample. It finds the mean first, and so stays accurate however far that is from 0.
 func Var[T Float](x Operand[T], axes ...int) Expr[T] {
 	s := statisticOf("Var", x, axes)
 	return finished[T](s, s.variance(s.mean))

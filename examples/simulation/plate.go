@@ -36,7 +36,7 @@ func newPlate(heating ga.View[float32]) (*plate, error) {
 	return &plate{now, next, stepFrom(now), stepFrom(next)}, nil
 }
 
-// advance queues that many steps, of one kernel each, and does not wait for them.
+// advance queues that many steps, and does not wait for them.
 func (p *plate) advance(steps int) error {
 	for range steps {
 		if err := p.next.Set(p.later); err != nil {

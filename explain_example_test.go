@@ -1,0 +1,32 @@
+package gpuarray_test
+
+import (
+	"fmt"
+	"log"
+
+	ga "github.com/gpuarray/gpuarray"
+)
+
+func ExampleExplain() {
+	dev, err := ga.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer dev.Close()
+	x, _ := ga.New[float32](dev, ga.Shape{100, 8})
+
+	plan, err := ga.Explain(ga.Div(x, ga.Sum(x, 1).KeepDims()))
+	if err != nil {
+		log.Print(err)
+	}
+	fmt.Println(plan)
+	// Output:
+	// kernel 1: Sum Div float32 (100, 8)
+	//     v0 float32 = input0 by strides (8, 1)
+	//     v1 float32 = a constant
+	//     v2 float32 = the row of v0, joined by Add
+	//     v3 float32 = v2 at each point of the row
+	//     v4 float32 = Div(v0, v3)
+	//     result0 by strides (8, 1) = v4
+	// 0 bytes of scratch memory
+}

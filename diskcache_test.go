@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
-	"time"
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/internal/testdev"
@@ -94,7 +93,7 @@ func TestAChangedHeaderIsNeverMissed(t *testing.T) {
 
 func TestAModuleIsArchivedWhileItsKernelRuns(t *testing.T) {
 	eachCaching(t, func(t *testing.T, name, folder string) {
-		const turns = 1 << 29 // which outlast PoCL's making of a binary
+		const launches, turns = 100, 1 << 22 // so that one ends while PoCL would be making a binary
 		src := ga.Source{OpenCL: fmt.Sprintf(`__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void spin(volatile __global int *x) { for (int i = 0; i < %d; i++) *x = i; }`, turns)}
 		dev := testdev.Open(t, name, ga.DiskCache(folder))
@@ -102,8 +101,13 @@ void spin(volatile __global int *x) { for (int i = 0; i < %d; i++) *x = i; }`, t
 			t.Skip("it is about a fault of PoCL's")
 		}
 		mod, x := must(dev.Compile(src))(t), vectorOf[int32](t, dev, 0)
-		check(t, must(ga.NewKernel[oneTile](mod, "spin"))(t).Launch(ga.Grid(1), oneTile{x.Tile()}))
-		time.Sleep(50 * time.Millisecond) // for it to start
+		spin := must(ga.NewKernel[oneTile](mod, "spin"))(t)
+		for i := range launches {
+			check(t, spin.Launch(ga.Grid(1), oneTile{x.Tile()}))
+			if i == 0 {
+				check(t, dev.Wait(t.Context())) // the first takes a build of its own
+			}
+		}
 		check(t, mod.Close())
 		holds(t, "the last turn", x, turns-1)
 		equal(t, "the number of files", len(must(os.ReadDir(folder))(t)), 1)

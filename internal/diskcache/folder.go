@@ -20,10 +20,10 @@ const (
 // If that is Off, it returns nil. It touches no file. A limit of 0 stands for the default.
 func Open(path string, limit int) (*Cache, error) {
 	f := folder{path: cmp.Or(path, os.Getenv(Variable))}
-	switch {
-	case f.path == Off:
+	switch f.path {
+	case Off:
 		return nil, nil
-	case f.path == "":
+	case "":
 		caches, err := os.UserCacheDir()
 		if err != nil {
 			return nil, fmt.Errorf("there is no folder for caches, so set %s to one: %w", Variable, err)

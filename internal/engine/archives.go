@@ -143,8 +143,7 @@ func (a *artefact) changed() {
 	if a.entry == nil || a.due.Swap(true) || a.archives.about.Slow {
 		return
 	}
-	go func() {
-		defer a.archives.dev.fallbacks.tell()
+	go func() { // the user's next call tells of any trouble, so that nothing is logged after Close
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.writeIfDue()

@@ -7,9 +7,11 @@ import (
 )
 
 func ExampleFFT() {
-	dev, _ := ga.OpenNamed("cpu")
+	dev, err := ga.OpenNamed("cpu")
+	exitOn(err)
 	defer dev.Close()
-	x, _ := ga.FromSlice(dev, []complex64{1, 2, 3, 4, 1, 1, 1, 1}, ga.Shape{2, 4})
+	x, err := ga.FromSlice(dev, []complex64{1, 2, 3, 4, 1, 1, 1, 1}, ga.Shape{2, 4})
+	exitOn(err)
 
 	rows := ga.FFT(x, -1)
 	fmt.Println(ga.ToSlice(ga.Real[float32](rows)))
@@ -21,10 +23,12 @@ func ExampleFFT() {
 
 // A low-pass filter takes a ripple of 4 Hz off a second's samples.
 func ExampleRFFT() {
-	dev, _ := ga.OpenNamed("cpu")
+	dev, err := ga.OpenNamed("cpu")
+	exitOn(err)
 	defer dev.Close()
 	const n = 8
-	x, _ := ga.FromSlice(dev, []float32{5, 2, 3, 0, 3, 2, 5, 4}, ga.Shape{n})
+	x, err := ga.FromSlice(dev, []float32{5, 2, 3, 0, 3, 2, 5, 4}, ga.Shape{n})
+	exitOn(err)
 
 	low := ga.Less(ga.RFFTFreq[float32](n, 1.0/n), ga.Const[float32](4))
 	smooth, err := ga.ToSlice(ga.IRFFT[float32](ga.Where(low, ga.RFFT[complex64](x), ga.Const[complex64](0)), n))

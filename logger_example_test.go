@@ -17,9 +17,7 @@ func ExampleLogger() {
 	}
 	logger := slog.New(slog.NewTextHandler(os.Stdout, &slog.HandlerOptions{ReplaceAttr: timeless}))
 	dev, err := ga.OpenNamed("cpu", ga.Logger(logger))
-	if err != nil {
-		log.Fatal(err)
-	}
+	exitOn(err)
 	defer dev.Close()
 
 	for range 3 {

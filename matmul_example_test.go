@@ -7,10 +7,13 @@ import (
 )
 
 func ExampleMatMul() {
-	dev, _ := ga.OpenNamed("cpu")
+	dev, err := ga.OpenNamed("cpu")
+	exitOn(err)
 	defer dev.Close()
-	x, _ := ga.FromSlice(dev, []float32{1, 0, 0, 1, 1, 1}, ga.Shape{3, 2})
-	query, _ := ga.FromSlice(dev, []float32{2, 1}, ga.Shape{2})
+	x, err := ga.FromSlice(dev, []float32{1, 0, 0, 1, 1, 1}, ga.Shape{3, 2})
+	exitOn(err)
+	query, err := ga.FromSlice(dev, []float32{2, 1}, ga.Shape{2})
+	exitOn(err)
 
 	fmt.Println(ga.ToSlice(ga.MatMul(x, query)))
 	fmt.Println(ga.ToSlice(ga.MatMul(x.Transpose(), x))) // reads x where it lies
@@ -22,9 +25,11 @@ func ExampleMatMul() {
 }
 
 func ExampleDot() {
-	dev, _ := ga.OpenNamed("cpu")
+	dev, err := ga.OpenNamed("cpu")
+	exitOn(err)
 	defer dev.Close()
-	z, _ := ga.FromSlice(dev, []complex64{3 + 4i, 1i}, ga.Shape{2})
+	z, err := ga.FromSlice(dev, []complex64{3 + 4i, 1i}, ga.Shape{2})
+	exitOn(err)
 
 	fmt.Println(ga.Value(ga.Dot(ga.Conj(z), z)))
 	// Output: (26+0i) <nil>

@@ -2,21 +2,16 @@ package gpuarray_test
 
 import (
 	"fmt"
-	"log"
 
 	ga "github.com/gpuarray/gpuarray"
 )
 
 func ExampleView_Format() {
 	dev, err := ga.Open()
-	if err != nil {
-		log.Panic(err)
-	}
+	exitOn(err)
 	defer dev.Close()
 	x, err := ga.Eval(ga.Iota[float32](2000).Reshape(2, 1000), dev)
-	if err != nil {
-		log.Panic(err)
-	}
+	exitOn(err)
 
 	fmt.Println(ga.Cast[int32](x))
 	fmt.Printf("%.2f\n", ga.Mean(x, 1))

@@ -7,7 +7,8 @@ import (
 )
 
 func ExampleUniform() {
-	dev, _ := ga.Open()
+	dev, err := ga.Open()
+	exitOn(err)
 	defer dev.Close()
 
 	// Two streams of one seed are independent. The points are never stored.
@@ -20,7 +21,8 @@ func ExampleUniform() {
 }
 
 func ExampleNormal() {
-	dev, _ := ga.Open()
+	dev, err := ga.Open()
+	exitOn(err)
 	defer dev.Close()
 
 	fmt.Println(ga.ToSlice(ga.Normal[float32](1, 2, ga.Shape{2}), dev))
@@ -31,7 +33,8 @@ func ExampleNormal() {
 }
 
 func ExampleIntegers() {
-	dev, _ := ga.Open()
+	dev, err := ga.Open()
+	exitOn(err)
 	defer dev.Close()
 
 	fmt.Println(ga.ToSlice(ga.Integers[int64](1, 2, ga.Shape{5}, -5, 100), dev))

@@ -2,7 +2,6 @@ package gpuarray_test
 
 import (
 	"fmt"
-	"log"
 	"math"
 
 	ga "github.com/gpuarray/gpuarray"
@@ -10,16 +9,11 @@ import (
 
 func ExampleSort() {
 	dev, err := ga.Open()
-	if err != nil {
-		log.Fatal(err)
-	}
+	exitOn(err)
 	defer dev.Close()
 
 	x, err := ga.FromSlice(dev, []float32{3, 0, float32(math.NaN()), 2, 4}, ga.Shape{5})
-	if err != nil {
-		fmt.Println(err)
-		return
-	}
+	exitOn(err)
 	fmt.Println(ga.ToSlice(ga.Sort(x, 0)))
 	fmt.Println(ga.ToSlice(ga.ArgSort(x, 0)))
 	fmt.Println(ga.Value(ga.NaNMedian(x)))
@@ -31,21 +25,13 @@ func ExampleSort() {
 
 func ExampleTopK() {
 	dev, err := ga.Open()
-	if err != nil {
-		log.Fatal(err)
-	}
+	exitOn(err)
 	defer dev.Close()
 
 	rows, err := ga.FromSlice(dev, []float32{1, 0, 0, 1, 1, 1}, ga.Shape{3, 2})
-	if err != nil {
-		fmt.Println(err)
-		return
-	}
+	exitOn(err)
 	query, err := ga.FromSlice(dev, []float32{2, 1}, ga.Shape{2})
-	if err != nil {
-		fmt.Println(err)
-		return
-	}
+	exitOn(err)
 	scores, ids := ga.TopK(ga.Sum(ga.Mul(rows, query), 1), 2, 0)
 	fmt.Println(ga.ToSlice(ids))
 	fmt.Println(ga.ToSlice(scores))
@@ -56,24 +42,29 @@ func ExampleTopK() {
 
 func ExampleUniqueCounts() {
 	dev, err := ga.Open()
-	if err != nil {
-		log.Fatal(err)
-	}
+	exitOn(err)
 	defer dev.Close()
 
 	x, err := ga.FromSlice(dev, []int32{7, 2, 7, 7, 5}, ga.Shape{5})
-	if err != nil {
-		fmt.Println(err)
-		return
-	}
+	exitOn(err)
 	values, counts, err := ga.UniqueCounts(x)
-	if err != nil {
-		fmt.Println(err)
-		return
-	}
+	exitOn(err)
 	fmt.Println(ga.ToSlice(values))
 	fmt.Println(ga.ToSlice(counts))
 	// Output:
 	// [2 5 7] <nil>
 	// [1 1 3] <nil>
+}
+
+func ExampleSearchSorted() {
+	dev, err := ga.Open()
+	exitOn(err)
+	defer dev.Close()
+	edges, err := ga.FromSlice(dev, []float32{10, 20, 30}, ga.Shape{3})
+	exitOn(err)
+	x, err := ga.FromSlice(dev, []float32{25, 10, 99}, ga.Shape{3})
+	exitOn(err)
+
+	fmt.Println(ga.SearchSorted(edges, x), ga.SearchSortedRight(edges, x))
+	// Output: [2 0 3] [2 1 3]
 }

@@ -7,6 +7,23 @@ import (
 	"github.com/gpuarray/gpuarray/kernel/genv1"
 )
 
+// payoffExpr describes payoff applied to each element of the operands, broadcast together.
+func payoffExpr(s ga.Operand[float32], k ga.Operand[float32]) ga.Expr[float32] {
+	return genv1.Apply(&_payoffCode, nil, genv1.Only, func(out []float32, in genv1.Columns) {
+		s := genv1.Column[float32](in, 0)[:len(out)]
+		k := genv1.Column[float32](in, 1)[:len(out)]
+		for i := range out {
+			out[i] = payoff(s[i], k[i])
+		}
+	}, genv1.OperandOf(s), genv1.OperandOf(k))
+}
+
+var _payoffCode = genv1.Code{Name: "payoffExpr", C: `
+FUNCTION f32 @main(Thread *t, f32 v_s, f32 v_k) {
+  return Maximum_f32(v_s - v_k, 0.0f);
+}
+`}
+
 // saxpyLaunch queues saxpy on a grid of threads, and does not wait for it.
 func saxpyLaunch(grid ga.GridSpec, a float32, x ga.View[float32], y ga.Tile[float32]) error {
 	l := _saxpyCode.Start()
@@ -27,27 +44,10 @@ func saxpyLaunch(grid ga.GridSpec, a float32, x ga.View[float32], y ga.Tile[floa
 
 var _saxpyCode = genv1.Code{Name: "saxpyLaunch", C: `
 FUNCTION void @main(Thread *t, Thread *v_t, f32 v_a, In_f32 v_x, Out_f32 v_y) {
-  i64 v_i = ThreadGlobal(t, SITE("example_test.go:15"), 0);
+  i64 v_i = ThreadGlobal(t, SITE("example_test.go:18"), 0);
   if (v_i < LEN(v_y)) {
-    ELEMENT(SITE("example_test.go:16"), v_y, v_i) = (v_a * ELEMENT(SITE("example_test.go:16"), v_x, v_i)) + ELEMENT(SITE("example_test.go:16"), v_y, v_i);
+    ELEMENT(SITE("example_test.go:19"), v_y, v_i) = (v_a * ELEMENT(SITE("example_test.go:19"), v_x, v_i)) + ELEMENT(SITE("example_test.go:19"), v_y, v_i);
   }
-}
-`}
-
-// payoffExpr describes payoff applied to each element of the operands, broadcast together.
-func payoffExpr(s ga.Operand[float32], k ga.Operand[float32]) ga.Expr[float32] {
-	return genv1.Apply(&_payoffCode, nil, genv1.Only, func(out []float32, in genv1.Columns) {
-		s := genv1.Column[float32](in, 0)[:len(out)]
-		k := genv1.Column[float32](in, 1)[:len(out)]
-		for i := range out {
-			out[i] = payoff(s[i], k[i])
-		}
-	}, genv1.OperandOf(s), genv1.OperandOf(k))
-}
-
-var _payoffCode = genv1.Code{Name: "payoffExpr", C: `
-FUNCTION f32 @main(Thread *t, f32 v_s, f32 v_k) {
-  return Maximum_f32(v_s - v_k, 0.0f);
 }
 `}
 
@@ -75,5 +75,32 @@ FUNCTION void @main(Thread *t, Thread *v_t, Out_i32 v_x) {
   v_part.data[Index(t, SITE("example_test.go:28"), ThreadLocal(t, SITE("example_test.go:28"), 0), v_part.len)] = ELEMENT(SITE("example_test.go:28"), v_x, ThreadGlobal(t, SITE("example_test.go:28"), 0));
   ThreadBarrier();
   ELEMENT(SITE("example_test.go:30"), v_x, ThreadGlobal(t, SITE("example_test.go:30"), 0)) = v_part.data[Index(t, SITE("example_test.go:30"), Sub_i64(Sub_i64(v_part.len, 1), ThreadLocal(t, SITE("example_test.go:30"), 0)), v_part.len)];
+}
+`}
+
+// voteLaunch queues vote on a grid of threads, and does not wait for it.
+func voteLaunch(grid ga.GridSpec, choices ga.View[int32], counts ga.Tile[int32]) error {
+	l := _voteCode.Start()
+	genv1.PutView(l, "choices", choices)
+	genv1.PutTile(l, "counts", counts)
+	return l.Run(grid, func(b *genv1.Block) {
+		choices := genv1.In[int32](b)
+		counts := genv1.Out[int32](b)
+		b.Rows(func(row genv1.Row) {
+			for t := range row.Threads {
+				vote(t, choices, counts)
+			}
+		})
+	})
+}
+
+var _voteCode = genv1.Code{Name: "voteLaunch", C: `
+FUNCTION void @main(Thread *t, Thread *v_t, In_i32 v_choices, Out_i32 v_counts) {
+  i64 v_i = ThreadGlobal(t, SITE("example_test.go:37"), 0);
+  if (v_i < LEN(v_choices)) {
+    i32 t1 = ELEMENT(SITE("example_test.go:38"), v_choices, v_i);
+    GLOBAL i32 *t2 = &ELEMENT(SITE("example_test.go:38"), v_counts, (i64)t1);
+    i32 t3 = AtomicAdd_i32(t2, 1);
+  }
 }
 `}

@@ -10,15 +10,15 @@ import (
 
 //go:generate go tool gpuarray gen
 
+//gpuarray:func
+func payoff(s, k float32) float32 { return max(s-k, 0) }
+
 //gpuarray:kernel
 func saxpy(t kernel.Thread, a float32, x kernel.In[float32], y kernel.Out[float32]) {
 	if i := t.Global(0); i < y.Len() {
 		y.Set(i, a*x.At(i)+y.At(i))
 	}
 }
-
-//gpuarray:func
-func payoff(s, k float32) float32 { return max(s-k, 0) }
 
 // reverse turns each group's part of x around.
 //
@@ -30,35 +30,60 @@ func reverse(t kernel.Thread, x kernel.Out[int32]) {
 	x.Set(t.Global(0), part[len(part)-1-t.Local(0)])
 }
 
+// vote counts how often each choice is made.
+//
+//gpuarray:kernel
+func vote(t kernel.Thread, choices kernel.In[int32], counts kernel.Out[int32]) {
+	if i := t.Global(0); i < choices.Len() {
+		kernel.AtomicAdd(counts.Addr(int(choices.At(i))), 1)
+	}
+}
+
+func exitOn(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
 func Example() {
 	dev, err := ga.Open()
-	if err != nil {
-		log.Fatal(err)
-	}
+	exitOn(err)
 	defer dev.Close()
-	x, _ := ga.FromSlice(dev, []float32{1, 2, 3}, ga.Shape{3})
-	y, _ := ga.FromSlice(dev, []float32{10, 20, 30}, ga.Shape{3})
+	x, err := ga.FromSlice(dev, []float32{1, 2, 3}, ga.Shape{3})
+	exitOn(err)
+	y, err := ga.FromSlice(dev, []float32{10, 20, 30}, ga.Shape{3})
+	exitOn(err)
 
-	fmt.Println(saxpyLaunch(ga.Grid(3), 2, x.View(), y.Tile()))
-	fmt.Println(ga.ToSlice(y))
-	fmt.Println(ga.Value(ga.Mean(payoffExpr(y, ga.Const[float32](15))))) // one kernel
-	// Output:
-	// <nil>
-	// [12 24 36] <nil>
-	// 10 <nil>
+	err = saxpyLaunch(ga.Grid(3), 2, x.View(), y.Tile())
+	exitOn(err)
+	price, err := ga.Value(ga.Mean(payoffExpr(y, ga.Like(y, 15)))) // fuses like a built-in
+	exitOn(err)
+	fmt.Println(y, price)
+	// Output: [12. 24. 36.] 10
 }
 
 func ExampleShared() {
 	dev, err := ga.Open()
-	if err != nil {
-		log.Fatal(err)
-	}
+	exitOn(err)
 	defer dev.Close()
-	x, _ := ga.Eval(ga.Iota[int32](6), dev)
+	x, err := ga.Eval(ga.Iota[int32](6), dev)
+	exitOn(err)
 
-	fmt.Println(reverseLaunch(ga.Grid(6).Group(3), x.Tile()))
-	fmt.Println(ga.ToSlice(x))
-	// Output:
-	// <nil>
-	// [2 1 0 5 4 3] <nil>
+	exitOn(reverseLaunch(ga.Grid(6).Group(3), x.Tile()))
+	fmt.Println(x)
+	// Output: [2 1 0 5 4 3]
+}
+
+func ExampleAtomicAdd() {
+	dev, err := ga.Open()
+	exitOn(err)
+	defer dev.Close()
+	choices, err := ga.FromSlice(dev, []int32{2, 0, 2, 2}, ga.Shape{4})
+	exitOn(err)
+	counts, err := ga.New[int32](dev, ga.Shape{3})
+	exitOn(err)
+
+	exitOn(voteLaunch(ga.Grid(4), choices.View(), counts.Tile()))
+	fmt.Println(counts)
+	// Output: [1 0 3]
 }

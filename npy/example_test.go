@@ -19,7 +19,7 @@ func exitOn(err error) {
 	}
 }
 
-func Example() {
+func ExampleLoad() {
 	dev, err := ga.Open()
 	exitOn(err)
 	defer dev.Close()
@@ -30,12 +30,27 @@ func Example() {
 
 	err = npy.Save(path, ga.Iota[float64](6).Reshape(2, 3))
 	exitOn(err)
-	x, err := npy.Load[float32](dev, path, npy.Convert())
+	x, err := npy.Load[float32](dev, path, npy.Convert()) // the file holds float64
 	exitOn(err)
 	fmt.Println(x)
 	// Output:
 	// [[0. 1. 2.]
 	//  [3. 4. 5.]]
+}
+
+func ExampleConvert() {
+	dev, err := ga.Open()
+	exitOn(err)
+	defer dev.Close()
+	var file bytes.Buffer
+	exitOn(npy.Write(&file, ga.Iota[float64](3)))
+
+	_, err = npy.Read[float32](dev, bytes.NewReader(file.Bytes()))
+	fmt.Println(errors.Is(err, npy.ErrType))
+	fmt.Println(npy.Read[float32](dev, &file, npy.Convert()))
+	// Output:
+	// true
+	// [0. 1. 2.] <nil>
 }
 
 func ExampleRead() {

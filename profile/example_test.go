@@ -10,34 +10,38 @@ import (
 	"github.com/gpuarray/gpuarray/profile"
 )
 
+func exitOn(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
 func Example() {
 	dev, err := ga.Open()
-	if err != nil {
-		log.Fatal(err)
-	}
+	exitOn(err)
 	defer dev.Close()
-	x, _ := ga.New[float32](dev, ga.Shape{1000})
-	y, _ := ga.New[float32](dev, ga.Shape{1000})
+	x, err := ga.New[float32](dev, ga.Shape{1000})
+	exitOn(err)
+	y, err := ga.New[float32](dev, ga.Shape{1000})
+	exitOn(err)
+	var trace bytes.Buffer // or a file
 
 	p, err := profile.Start(dev)
-	fmt.Println(err)
-	_ = x.CopyFrom(slices.Repeat([]float32{1}, 1000))
+	exitOn(err)
+	exitOn(x.CopyFrom(slices.Repeat([]float32{1}, 1000)))
 	for range 10 {
-		_ = y.Set(ga.Add(ga.Scale(2, x), y))
+		exitOn(y.Set(ga.Add(ga.Scale(2, x), y)))
 	}
-	report, err := p.Stop()
-	fmt.Println(err)
+	report, err := p.Stop() // waits for the queued work
+	exitOn(err)
+	log.Print("\n", report)         // the table
+	err = report.WriteTrace(&trace) // for Perfetto
+	exitOn(err)
 
-	var table, trace bytes.Buffer // or os.Stdout, and a file
-	fmt.Fprintln(&table, report)
-	fmt.Println(report.WriteTrace(&trace))
 	for _, row := range report.Rows {
 		fmt.Println(row.Count, row.Name, row.Bytes)
 	}
 	// Unordered output:
-	// <nil>
-	// <nil>
-	// <nil>
 	// 1 copy to device 4000
 	// 10 Mul Add float32 (1000) 120000
 }

@@ -31,6 +31,19 @@ func Example() {
 	// Output: 6.0
 }
 
+func ExampleFromVector() {
+	dev, err := ga.Open()
+	exitOn(err)
+	defer dev.Close()
+
+	x, err := gonummat.FromVector[float32](dev, mat.NewVecDense(3, []float64{1, 2, 3}))
+	exitOn(err)
+	sums, err := gonummat.ToVecDense(ga.CumSum(x, 0))
+	exitOn(err)
+	fmt.Println(sums.RawVector().Data)
+	// Output: [1 3 6]
+}
+
 func ExampleWrapMatrix() {
 	dev, err := ga.Open()
 	exitOn(err)

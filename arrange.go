@@ -49,7 +49,7 @@ func Roll[T Element](x Operand[T], by, axis int) Expr[T] {
 }
 
 // Shift moves the elements along an axis: element i of the result is element i-by of x, or else what the border says.
-// It fuses like an elementwise operation, so a stencil made of shifts is one kernel.
+// It fuses like an elementwise operation, so a stencil made of shifts needs no temporary array.
 func Shift[T Element](x Operand[T], by, axis int, border Border) Expr[T] {
 	return exprOf[T](shift("Shift", nodeOf("Shift", x), by, axis, border, nil))
 }

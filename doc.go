@@ -19,7 +19,8 @@
 //
 // Functions such as [Add] and [Sum] only describe a computation, as an [Expr]. Operands broadcast by NumPy's
 // rules, and are never converted implicitly. Nothing is read until [Tile.Set], [SetAll], [Eval], [Value] or
-// [ToSlice], which fuse the whole expression into as few kernels as they can.
+// [ToSlice], which fuse the whole expression into as few kernels as they can. [Explain] shows those, and
+// [Device.Record] keeps a loop's calls to be replayed. Printing an array or an expression shows its elements.
 //
 // # Kernels
 //
@@ -30,6 +31,11 @@
 // The host reaches elements by copying, or inside a scope such as [Tile.Map]. Calls take effect in the order
 // they were made, and wait only for earlier work on the same elements. Package mapping has the rules.
 // Every type is safe for concurrent use.
+//
+// # Other packages
+//
+// Package npy reads and writes NumPy's files, profile times a device's work, and gpuarraytest helps to test code that
+// uses arrays. Those under interop share data with gonum, images, and other CUDA and OpenCL code.
 //
 // # Errors
 //

@@ -103,11 +103,12 @@ func (q *Queue) Wait(ctx context.Context) error {
 func (q *Queue) Close() error {
 	q.dev.beginAnyway()
 	defer q.dev.end()
-	if q.closed || q.dev.closed {
+	switch {
+	case q.closed || q.dev.closed:
 		return nil
-	} else if q.Records() {
+	case q.Records():
 		return CannotRecord()
-	} else if q.exposed > 0 {
+	case q.exposed > 0:
 		return errs.New(errs.ErrMapped, "the queue's raw handle is in use: close it once that function has returned")
 	}
 	return q.close()

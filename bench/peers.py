@@ -152,12 +152,15 @@ class JAX(NumPy):
     def __init__(self):
         import jax
 
-        jax.config.update("jax_enable_x64", True)
         jax.config.update("jax_default_matmul_precision", "highest")
         self.jax, self.module, self.erf, self.prepare = jax, jax.numpy, jax.scipy.special.erf, jax.jit
 
     def version(self):
         return f"jax {self.jax.__version__}"
+
+    def cast(self, a, dtype):  # with 64 bits on, its indices would be slower than its users have them
+        self.jax.config.update("jax_enable_x64", dtype in ("float64", "complex128"))
+        return a.astype(dtype)
 
     def wait(self, result):
         self.jax.block_until_ready(result)

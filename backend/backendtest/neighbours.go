@@ -41,6 +41,23 @@ func testNeighbours(c *check) {
 			return near(0, 1) + near(1, 2) - near(2, 1)*near(1, 0)
 		}))
 	})
+	c.sample("ASecondDestinationLiesAcross", func(c *check) {
+		data := random[int32](c, -99, 99, 140, 140)
+		x, y := upload(c, data), zeros[int32](c, data.Shape)
+		c.ok(ga.SetAll(y.Assign(x.Transpose()), x.Transpose().Assign(ga.Neg(x.Transpose()))))
+		matches(c, "the first", y, data.Transpose(1, 0))
+		matches(c, "the second", ga.Neg(x), data)
+	})
+	c.sample("ACountThatWrapsIsNoLayout", func(c *check) {
+		const n = 1<<23 + 1 // the last is 2⁶⁴, and so seems to lie where the first does
+		count := ga.Iota[int64](n)
+		for range 41 {
+			count = ga.Add(count, count)
+		}
+		x, out := zeros[uint8](c, ga.Shape{n}), zeros[uint8](c, ga.Shape{n})
+		c.ok(out.Set(ga.Add(ga.Roll(x, 0, 0), ga.Cast[uint8](ga.Div(count, ga.Const[int64](1<<41))))))
+		holds(c, "the count", out.Slice(ga.Range(100, 103)), 100, 101, 102)
+	})
 	c.run("AStencilOfShifts", func(c *check) { shifted(c, ga.BorderZero) })
 	for _, border := range []ga.Border{ga.BorderEdge, ga.BorderWrap, ga.BorderReflect} {
 		c.sample(fmt.Sprint("AStencilOfShifts", int(border)), func(c *check) { shifted(c, border) })

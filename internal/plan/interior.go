@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
@@ -119,16 +120,26 @@ func (in *interior) follow(i int, f *op.Func, a, b *layout.Layout) {
 		return l
 	}
 	constant := len(moving(b)) == 0
+	const most = 1 << 60 // a value may wrap, but a layout must not
 	switch {
-	case f.Name == "Add":
+	case f.Name == "Add" && bound(a)+bound(b) < most:
 		in.spaced[i] = combined(func(x, y int) int { return x + y }, func(axis int) int { return b.Strides[axis] })
-	case f.Name == "Mul" && constant:
+	case f.Name == "Mul" && constant && bound(a)*bound(b) < most:
 		in.spaced[i] = combined(func(x, y int) int { return x * y }, func(int) int { return b.Offset })
 	case f.KeepsInside && constant && in.confine(a, b.Offset):
 		in.spaced[i] = a
 	case f.Name == op.IndexInside && constant:
 		in.inside[i] = in.confine(a, b.Offset)
 	}
+}
+
+// bound returns a magnitude that no place of a layout is above.
+func bound(l *layout.Layout) float64 {
+	far := math.Abs(float64(l.Offset))
+	for axis, stride := range l.Strides {
+		far += math.Abs(float64(stride)) * float64(l.Shape[axis])
+	}
+	return far
 }
 
 // moving returns the axes along which a layout does.

@@ -79,6 +79,18 @@ func TestARecordingThatFailsLeavesNothing(t *testing.T) {
 	runtime.KeepAlive(x)
 }
 
+func TestAClosedRecordingLetsGoOfItsArrays(t *testing.T) {
+	dev := testdev.Open(t, "strict")
+	r := must(dev.Record(func(q *ga.Queue) error { return must(ga.New[int32](dev, ga.Shape{9}))(t).On(q).Fill(1) }))(t)
+	check(t, r.Close())
+	for deadline := time.Now().Add(time.Minute); dev.Stats().LiveBytes != 0; time.Sleep(time.Millisecond) {
+		if runtime.GC(); time.Now().After(deadline) {
+			t.Fatal("an array that only a closed recording reaches is kept")
+		}
+	}
+	runtime.KeepAlive(r)
+}
+
 func TestKernelsInCAreRecorded(t *testing.T) {
 	eachCompiler(t, func(t *testing.T, dev *ga.Device, mod *ga.Module) {
 		scale := must(ga.NewKernel[scaleArgs](mod, "scale"))(t)
@@ -86,7 +98,10 @@ func TestKernelsInCAreRecorded(t *testing.T) {
 		r := must(dev.Record(func(q *ga.Queue) error {
 			return scale.Launch(ga.Grid(6).On(q), scaleArgs{x.Slice(ga.Whole().Step(-1)), x.View(), 2, 6})
 		}))(t)
-		check(t, errors.Join(r.Replay(), r.Replay(), r.Replay(), mod.Close()))
+		idle := must(dev.Record(func(q *ga.Queue) error {
+			return scale.Launch(ga.Grid(0).On(q), scaleArgs{x, x.View(), 2, 0})
+		}))(t)
+		check(t, errors.Join(idle.Replay(), r.Replay(), r.Replay(), r.Replay(), mod.Close()))
 		holds(t, "x", x, 32, 40, 48, 8, 16, 24)
 		refused(t, r.Replay(), ga.ErrClosed, "Replay", "module")
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/mapping"
@@ -67,6 +68,44 @@ func testRecording(c *check) {
 		}
 		wg.Wait()
 		holds(c, "the count", x, slices.Repeat([]int32{120}, 64)...)
+	})
+	c.run("ManyWindowsOfOneArray", func(c *check) {
+		const n = 300
+		x, other := zeros[int32](c, ga.Shape{n, 2}), c.queue()
+		r := c.record(func(q *ga.Queue) {
+			for i := range n {
+				element := x.Slice(ga.At(i), ga.At(0))
+				c.ok(element.On(q).Set(ga.Add(element, element)))
+			}
+		})
+		c.ok(x.On(other).Slice(ga.At(-1)).Fill(1))
+		c.ok(r.Replay())
+		c.ok(x.Slice(ga.At(7), ga.At(1)).Map(func([]int32) error { return r.Replay(other) })) // between two of them
+		holds(c, "the last row", x.Slice(ga.At(-1)), 4, 1)
+		c.ok(r.Close())
+	})
+	c.run("IsClosedWhileItIsReplayed", func(c *check) {
+		x := zeros[int32](c, ga.Shape{64})
+		r := c.record(func(q *ga.Queue) { c.ok(x.On(q).Set(ga.Add(ga.Flip(x), ga.Const[int32](1)))) })
+		var (
+			wg      sync.WaitGroup
+			replays atomic.Int32
+		)
+		for _, q := range []*ga.Queue{c.queue(), c.queue()} {
+			wg.Go(func() {
+				err := r.Replay(q)
+				for ; err == nil; err = r.Replay(q) {
+					replays.Add(1)
+				}
+				c.refused("the last replay", err, ga.ErrClosed)
+			})
+		}
+		for range 5 {
+			fetch(c, x) // takes a turn, for which replays wait
+		}
+		c.ok(r.Close())
+		wg.Wait()
+		holds(c, "the count", x, slices.Repeat([]int32{replays.Load()}, 64)...)
 	})
 	c.run("OutlivesTheCacheAndEndsWithTheDevice", func(c *check) {
 		c.alone()

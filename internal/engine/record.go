@@ -144,7 +144,14 @@ func (r *Recording) assignment(given *call, p *program) error {
 func (r *Recording) launch(given *Launch, k callee) error {
 	d := r.kept.dev
 	l := &Launch{Name: given.Name, Args: slices.Clone(given.Args), Words: slices.Clone(given.Words)}
-	if err := l.admit(k, r.reach); err != nil || k.grid.Groups.Size() == 0 {
+	if err := l.admit(k, r.reach); err != nil {
+		return err
+	}
+	if k.grid.Groups.Size() == 0 { // it runs nothing, but counts as recorded
+		err := r.accept(0)
+		if err == nil {
+			r.add(l.accesses, 0, func(backend.Queue) error { return nil })
+		}
 		return err
 	}
 	l.chooseStandIns(d, k)

@@ -8,6 +8,7 @@ import (
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/graph"
+	"github.com/gpuarray/gpuarray/internal/layout"
 )
 
 // A Recording is calls that are submitted as one, with all their accesses. It keeps their arrays and modules alive.
@@ -20,6 +21,7 @@ type Recording struct {
 	launches  int
 	accesses  []access
 	windows   []*graph.Node // of the accesses
+	outline   []access      // that covers them, by which a replay is ordered
 	known     map[usage]struct{}
 	scratches []*Memory
 	modules   []*Module
@@ -34,12 +36,6 @@ type kept struct {
 	programs  []*program
 	libraries []*library
 	sequence  backend.Sequence // nil unless the driver has all the launches
-}
-
-func (k *kept) release() {
-	if k.users--; k.users == 0 {
-		k.end()
-	}
 }
 
 // end lets go of everything, unless that has been done.
@@ -83,9 +79,17 @@ func (r *Recording) begin(ctx context.Context) error {
 }
 
 func (r *Recording) end() {
-	r.kept.release()
+	r.release()
 	r.kept.dev.end()
 	runtime.KeepAlive(r)
+}
+
+// release lets go of the arrays too with the last user, since a closed recording or its queue may long be reachable.
+func (r *Recording) release() {
+	if r.kept.users--; r.kept.users == 0 {
+		r.kept.end()
+		r.calls, r.accesses, r.windows, r.outline, r.known, r.scratches, r.modules = nil, nil, nil, nil, nil, nil, nil
+	}
 }
 
 // Finish closes the recording's queue, and hands the launches to the driver if that can take them.
@@ -103,6 +107,7 @@ func (r *Recording) Finish() error {
 			return err
 		}
 	}
+	r.outline = outline(r.accesses)
 	sequencer, ok := d.driver.(backend.Sequencer)
 	if !ok || r.vendor || r.launches == 0 {
 		return nil
@@ -125,6 +130,37 @@ func (r *Recording) Finish() error {
 		return nil
 	}
 	return err
+}
+
+// outline returns the accesses, but where an array has many that read or that write, one that spans those. Ordering
+// compares each access with each of other work, which must not take the square of a recording's length.
+func outline(accesses []access) (few []access) {
+	const most = 64
+	type kind struct {
+		mem   *Memory
+		write bool
+	}
+	kinds := map[kind][]access{}
+	for _, a := range accesses {
+		if k := (kind{a.mem, a.write}); a.block != nil {
+			kinds[k] = append(kinds[k], a)
+		}
+	}
+	for _, group := range kinds {
+		if len(group) <= most {
+			few = append(few, group...)
+			continue
+		}
+		span := group[0]
+		lo, hi := span.Span()
+		for _, a := range group {
+			from, to := a.Span()
+			lo, hi, span.all = min(lo, from), max(hi, to), span.all || a.all
+		}
+		span.Layout = layout.Layout{Shape: []int{hi - lo + 1}, Strides: []int{1}, Offset: lo}
+		few = append(few, span)
+	}
+	return few
 }
 
 // A tape stands in for a driver's queue, and takes nothing but launches.
@@ -182,8 +218,8 @@ func (r *Recording) submit(ctx context.Context, q *Queue) error {
 			return err
 		}
 	}
-	if len(ahead(r.accesses)) > 0 {
-		t, err := d.takeTurn(ctx, r.accesses)
+	if len(ahead(r.outline)) > 0 {
+		t, err := d.takeTurn(ctx, r.outline)
 		defer t.end()
 		if err != nil {
 			return err
@@ -192,7 +228,7 @@ func (r *Recording) submit(ctx context.Context, q *Queue) error {
 	if err := q.usable(); err != nil {
 		return err
 	}
-	return q.submit(r.accesses, false, func() error {
+	return q.submit(r.outline, false, func() error {
 		q.issued += uint64(min(r.launches, maxPending/8)) // so that the throttle feels their weight
 		if r.kept.sequence == nil || d.profiler.watch.Load() != nil {
 			return r.issue(q.driver)
@@ -214,5 +250,5 @@ func (r *Recording) Close() {
 		m.closed = true
 		m.reap()
 	}
-	r.kept.release()
+	r.release()
 }

@@ -60,6 +60,22 @@ func TestAFuncIsCalledOnlyOnElementsThatExist(t *testing.T) {
 	})
 }
 
+func TestAFuncRunsInRowsAndTiles(t *testing.T) {
+	everywhere(t, func(t *testing.T, dev *ga.Device) {
+		x := vector[int32](t, dev, 1, 6, 3, 7, 2, 1).Reshape(2, 3)
+		_, peak := collatzExpr(x)
+		_, ofTheSum := collatzExpr(ga.Sum(peak, 1).KeepDims())
+		holds(t, "before and after a reduction", ga.Sub(ofTheSum, x), 99, 94, 97, 9225, 9230, 9231)
+
+		const side = 131
+		sixes := zeroed[int32](t, dev, side, side)
+		ok(t, sixes.Fill(6))
+		_, peak = collatzExpr(sixes.Transpose())
+		ok(t, sixes.Set(ga.Add(sixes, peak)))
+		holds(t, "of a transpose", ga.Sum(sixes), side*side*(6+16))
+	})
+}
+
 //gpuarray:func
 func negations[T constraints.Integer](x T) (direct, converted int64) {
 	return int64(-x), int64(T(-int32(x))) + int64(int16(-uint16(x)))

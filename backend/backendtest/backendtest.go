@@ -44,6 +44,8 @@ func (s Suite) Run(t *testing.T) {
 		{"Rows", testRows},
 		{"Neighbours", testNeighbours},
 		{"Recording", testRecording},
+		{"Programs", testPrograms},
+		{"Kinds", testKinds},
 		{"Maps", testMaps},
 		{"Storages", testStorages},
 		{"Transfers", testTransfers},

@@ -191,14 +191,16 @@ func (f *fuser) compute(i int, v *view) int {
 // a Reshape that strides cannot describe, it returns that.
 func (f *fuser) follow(l layout.Layout, v *view, gather func(v *view, stride int)) (_ layout.Layout, stuck *view) {
 	for ; v != nil; v = v.outer {
-		e, ok := f.entries[v.entry], true
+		e := f.entries[v.entry]
 		l = l.Stretch(e.Args[0].Shape)
 		if e.Kind == graph.Gather && l.Strides[e.Index] != 0 {
 			gather(v, l.Strides[e.Index])
 		}
 		if e.Kind != graph.Reshape {
 			l = e.Selection.Apply(l)
-		} else if l, ok = l.Reshape(e.Shape); !ok {
+		} else if reshaped, ok := l.Reshape(e.Shape); ok {
+			l = reshaped
+		} else {
 			return l, v
 		}
 	}

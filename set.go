@@ -26,6 +26,12 @@ func SetAll(as ...Assignment) error {
 	if err != nil || len(as) == 0 {
 		return err
 	}
+	for i, a := range as {
+		if a.dst.Queue.Records() && a.dst.Queue != as[0].dst.Queue {
+			return errs.In("SetAll", errs.New(ErrUnsupported,
+				"destination %d is on a recording's queue, and the first is not: the first one's decides for all", i))
+		}
+	}
 	return errs.In("SetAll", engine.DeviceOf(checked[0].Dst).Assign(context.Background(), as[0].dst.Queue, checked))
 }
 

@@ -113,9 +113,9 @@ func (t *Target) teams(k *plan.Kernel) teams {
 }
 
 // needsWideIndex reports whether any position or distance in the kernel could overflow 32 bits, which are
-// much faster to divide. The factor leaves room for lanes and threads past the end.
-func needsWideIndex(k *plan.Kernel) bool {
-	const limit = math.MaxInt32 / 2
+// much faster to divide. Lanes and threads past the end may reach that many times as far as the others.
+func needsWideIndex(k *plan.Kernel, overreach int) bool {
+	limit := math.MaxInt32 / overreach
 	kept, span := countSlots(k)
 	wide := kept > limit || span > limit || k.Dims[len(k.Dims)-1] > limit
 	for _, operands := range [][]plan.Operand{k.Inputs, k.Outputs} {

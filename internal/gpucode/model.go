@@ -78,7 +78,7 @@ type number struct {
 
 func (t *Target) describe(k *plan.Kernel) *model {
 	m := &model{
-		Threads: t.threads, Last: len(k.Dims) - 1, Wide: needsWideIndex(k), Long: len(k.Code) > longCode,
+		Threads: t.threads, Last: len(k.Dims) - 1, Wide: needsWideIndex(k, 2), Long: len(k.Code) > longCode,
 		Fold: k.Fold, Custom: k.IsCustom(), WordCount: len(k.Buffers()),
 	}
 	for i, s := range k.Scalars {

@@ -95,7 +95,7 @@ type turned struct {
 func (m *model) inTiles(k *plan.Kernel, t tiles) {
 	across := len(k.Dims) - 1
 	m.file, m.Last, m.Lanes, m.Width, m.Pitch = "tiles.tmpl", t.down, t.rows*t.columns/m.Threads, 1, fmt.Sprint(m.Threads/t.columns)
-	m.Ragged = k.Dims[t.down]%t.rows != 0
+	m.Ragged, m.Wide = k.Dims[t.down]%t.rows != 0, needsWideIndex(k, 4)
 	m.Tiles, m.groups = &tilesModel{Rows: t.rows, Columns: t.columns, Across: across}, 1
 	m.addNumber("length", "idx", k.Dims[t.down])
 	m.addNumber("breadth", "idx", k.Dims[across])

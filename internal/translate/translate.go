@@ -36,16 +36,9 @@ type Change struct {
 // Packages returns the changes that bring the packages' generated files up to date, by path. It writes nothing.
 // The patterns are relative to dir. If it fails, the error joins a [Refusal] for each function that was refused.
 func Packages(dir, tags string, patterns ...string) ([]Change, error) {
-	loaded, err := packages.Load(&packages.Config{
-		Mode: packages.NeedName | packages.NeedFiles | packages.NeedCompiledGoFiles | packages.NeedImports |
-			packages.NeedTypes | packages.NeedSyntax | packages.NeedTypesInfo,
-		Dir: dir, Tests: true, BuildFlags: []string{"-tags=" + tags}, ParseFile: parseOwn,
-	}, patterns...)
+	loaded, err := load(dir, tags, patterns)
 	if err != nil {
 		return nil, err
-	}
-	if len(loaded) == 0 {
-		return nil, fmt.Errorf("no packages match %s", strings.Join(patterns, " "))
 	}
 
 	// A package comes again with its tests. That variant goes first, since it knows every name that is taken.

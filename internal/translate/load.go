@@ -1,0 +1,46 @@
+package translate
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// load type-checks those of the packages that have anything to do with gen. That compiles them and their tests, which
+// in a large module would take far longer for all the others.
+func load(dir, tags string, patterns []string) ([]*packages.Package, error) {
+	config := &packages.Config{Mode: packages.NeedName | packages.NeedFiles, Dir: dir, Tests: true, BuildFlags: []string{"-tags=" + tags}}
+	listed, err := packages.Load(config, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	if len(listed) == 0 {
+		return nil, fmt.Errorf("no packages match %s", strings.Join(patterns, " "))
+	}
+	var folders []string
+	for _, p := range listed {
+		if len(p.Errors) > 0 || p.PkgPath == "command-line-arguments" { // only the patterns themselves name these again
+			folders = patterns
+			break
+		}
+		if !slices.Contains(folders, p.Dir) && slices.ContainsFunc(p.GoFiles, concernsGen) {
+			folders = append(folders, p.Dir)
+		}
+	}
+	if folders == nil {
+		return nil, nil
+	}
+	config.Mode |= packages.NeedCompiledGoFiles | packages.NeedImports | packages.NeedTypes | packages.NeedSyntax | packages.NeedTypesInfo
+	config.ParseFile = parseOwn
+	return packages.Load(config, folders...)
+}
+
+// concernsGen errs towards true: a misspelt mark and a file that cannot be read are to be reported.
+func concernsGen(path string) bool {
+	src, err := os.ReadFile(path)
+	return err != nil || hasHeader(src) || bytes.Contains(src, []byte("gpuarray:"))
+}

@@ -84,7 +84,7 @@ func (c *check) slow() bool { return !c.suite.Full && !c.info.GPU && c.info.Lang
 
 // sample is run for one of many cases of a kind.
 func (c *check) sample(name string, test func(*check)) {
-	const oneIn = 8
+	const oneIn = 12
 	if !c.slow() || rand.New(rand.NewPCG(c.hash(name), c.suite.Seed)).IntN(oneIn) == 0 {
 		c.run(name, test)
 	}

@@ -43,11 +43,9 @@ type device struct {
 	queues sync.Map // of each open *queue
 	blas   blasHandles
 	belongings
-	fft   lazyFFT
-	clock clock
-
-	mu     sync.Mutex
-	events []*event // released, for use again
+	fft    lazyFFT
+	clock  clock
+	events eventPool
 }
 
 // OpenBest opens the GPU with the most arithmetic power.
@@ -165,11 +163,6 @@ func (d *device) Info() backend.Info { return d.info }
 func (d *device) ReportTo(report backend.Report) { d.report = report }
 
 func (d *device) Close() error {
-	err := errors.Join(d.release(d), d.clock.close())
-	for _, e := range d.events {
-		if err == nil {
-			err = d.call(cu.eventDestroy, e.handle)
-		}
-	}
+	err := errors.Join(d.release(d), d.clock.close(), d.events.close())
 	return errors.Join(err, call(cu.primaryCtxRelease, d.handle))
 }

@@ -124,7 +124,7 @@ func (q *queue) issue(l *launch) error {
 }
 
 func (q *queue) Mark() (backend.Event, error) {
-	e, err := q.dev.newEvent()
+	e, err := q.dev.events.take(q.dev, eventDisableTiming)
 	if err != nil {
 		return nil, err
 	}
@@ -153,55 +153,4 @@ func (q *queue) Close() error {
 	defer q.dev.queues.Delete(q)
 	q.relay.stop()
 	return cmp.Or(q.call(cu.streamSynchronize, q.stream), q.release(q.dev), q.dev.call(cu.streamDestroy, q.stream))
-}
-
-// An event may be recorded again while a stream still waits for it: the wait is for the earlier record.
-type event struct {
-	dev    *device
-	handle uintptr
-	relay  *relay // whose launches up to sent include its record
-	sent   uint64
-}
-
-// recorded waits for that, before which the driver would answer for an earlier record.
-func (e *event) recorded() error { return e.relay.await(e.sent) }
-
-func (d *device) newEvent() (*event, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if last := len(d.events) - 1; last >= 0 {
-		e := d.events[last]
-		d.events = d.events[:last]
-		return e, nil
-	}
-	e := &event{dev: d}
-	return e, d.call(cu.eventCreate, uintptr(unsafe.Pointer(&e.handle)), eventDisableTiming)
-}
-
-func (e *event) Reached() (bool, error) {
-	if e.relay.issued.Load() < e.sent {
-		return false, nil
-	}
-	if err := e.recorded(); err != nil {
-		return true, err
-	}
-	result := e.dev.quick(cu.eventQuery, e.handle)
-	if int32(result) == errorNotReady {
-		return false, nil
-	}
-	return true, check(cu.eventQuery, result)
-}
-
-func (e *event) Wait() error {
-	if err := e.recorded(); err != nil {
-		return err
-	}
-	return check(cu.eventSynchronize, e.dev.quick(cu.eventSynchronize, e.handle))
-}
-
-func (e *event) Release() {
-	_ = e.recorded() // or else that record might follow the next; a failure is the queue's to report
-	e.dev.mu.Lock()
-	defer e.dev.mu.Unlock()
-	e.dev.events = append(e.dev.events, e)
 }

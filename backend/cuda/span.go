@@ -25,13 +25,12 @@ func (q *queue) Begin(bool) (backend.Span, error) {
 
 // stamp queues an event that keeps its time.
 func (q *queue) stamp() (*event, error) {
-	c := &q.dev.clock
-	e, err := c.take(q.dev)
+	e, err := q.dev.clock.events.take(q.dev, 0)
 	if err != nil {
 		return nil, err
 	}
 	if err := q.record(e); err != nil {
-		c.put(e)
+		e.Release()
 		return nil, err
 	}
 	return e, nil
@@ -54,15 +53,19 @@ func (s *span) Times() (start, end time.Duration, err error) {
 }
 
 func (s *span) Release() {
-	s.queue.dev.clock.put(s.start)
-	s.queue.dev.clock.put(s.end)
+	for _, e := range [...]*event{s.start, s.end} {
+		if e != nil {
+			e.Release()
+		}
+	}
 }
 
 // A clock turns the driver's times between events into times from one moment. Those come as float32s, which lose
 // the microseconds after some seconds, so it measures from an anchor that it keeps recent.
 type clock struct {
+	events eventPool
+
 	mu       sync.Mutex
-	idle     []*event
 	anchor   *event
 	anchorAt time.Duration
 }
@@ -87,33 +90,9 @@ func elapsed(from, to *event) (time.Duration, error) {
 	return time.Duration(float64(ms) * float64(time.Millisecond)), err
 }
 
-func (c *clock) take(d *device) (*event, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if last := len(c.idle) - 1; last >= 0 {
-		e := c.idle[last]
-		c.idle = c.idle[:last]
-		return e, nil
+func (c *clock) close() error {
+	if c.anchor != nil {
+		c.anchor.Release()
 	}
-	e := &event{dev: d}
-	return e, d.call(cu.eventCreate, uintptr(unsafe.Pointer(&e.handle)), 0)
-}
-
-func (c *clock) put(e *event) {
-	if e == nil {
-		return
-	}
-	_ = e.recorded() // as in event.Release
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.idle = append(c.idle, e)
-}
-
-func (c *clock) close() (err error) {
-	for _, e := range append(c.idle, c.anchor) {
-		if e != nil && err == nil {
-			err = e.dev.call(cu.eventDestroy, e.handle)
-		}
-	}
-	return err
+	return c.events.close()
 }

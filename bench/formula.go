@@ -3,6 +3,7 @@ package main
 import (
 	"math"
 	"math/cmplx"
+	"sync"
 )
 
 // A formula says what is known of one, whoever computes it.
@@ -75,10 +76,24 @@ var formulas = map[string]formula{
 	"copy down":  {arity: 1, slow: true},
 }
 
+// sum adds n terms, on all cores if they are many.
 func sum(n int, term func(i int) float64) (total float64) {
-	for i := range n {
-		total += term(i)
+	part := func(lo, hi int) (part float64) {
+		for i := lo; i < hi; i++ {
+			part += term(i)
+		}
+		return part
 	}
+	if n < 1<<14 {
+		return part(0, n)
+	}
+	var mu sync.Mutex
+	onAllCores(n, func(lo, hi int) {
+		p := part(lo, hi)
+		mu.Lock()
+		defer mu.Unlock()
+		total += p
+	})
 	return total
 }
 

@@ -137,11 +137,15 @@ func assign[T ga.Element](b *bench, w workload, build func() ga.Expr[T], value f
 	if seconds, err = median(w.Calls, func() error { return out.Set(build()) }, b.wait); err != nil {
 		return 0, err
 	}
-	got, err := ga.ToSlice(out)
-	if err != nil {
-		return 0, err
-	}
-	return seconds, w.check(b.data, result{out.Shape(), func(i int) float64 { return value(got[i]) }}, 1)
+	all := out.Reshape(-1)
+	return seconds, w.check(b.data, result{out.Shape(), func(i int) float64 {
+		got, err := ga.Value(all.Slice(ga.At(i)))
+		if err != nil {
+			log.Print(err)
+			return math.NaN()
+		}
+		return value(got)
+	}}, 1)
 }
 
 func (b *bench) fft(w workload) (_ float64, err error) {

@@ -17,6 +17,7 @@ import numpy
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 order = json.load(sys.stdin)
+SLOW = 0.01  # seconds of a call beside which the wait weighs nothing, so that it needs no batch
 
 
 def tell(**fields):
@@ -223,15 +224,17 @@ FORMULAS = {
 
 
 def median(lib, call, calls):
-    samples = []
-    for _ in range(1 + order["Batches"]):
+    def batch(calls):
         began = time.perf_counter()
         for _ in range(calls):
             result = call()
         lib.wait(result)
-        samples.append((time.perf_counter() - began) / calls)
-        del result
-    return statistics.median(samples[1:])
+        return (time.perf_counter() - began) / calls
+
+    if batch(1) > SLOW and batch(1) > SLOW:
+        calls = 1
+    batch(calls)
+    return statistics.median(batch(calls) for _ in range(order["Batches"]))
 
 
 def arguments(lib, work, data):

@@ -33,21 +33,21 @@ func Normal[T Float](seed, stream uint64, shape Shape) Expr[T] {
 	return exprOf[T](graph.NewCast(t, graph.NewRandom("Normal", "Normal", t.Computed(), seed, stream, shape)))
 }
 
-// Integers returns random integers that are at least low and below high, under the rules of [Uniform]. None is likelier
+// Integers returns random integers that are at least lo and below hi, under the rules of [Uniform]. None is likelier
 // than another by more than a part in 2^32. An empty range gives [ErrShape].
 //
 // Types of up to 32 bits all draw the same numbers, and so do those of 64. To reach the greatest value of a type,
 // draw in a wider one and [Cast].
-func Integers[T Integer](seed, stream uint64, shape Shape, low, high T) Expr[T] {
+func Integers[T Integer](seed, stream uint64, shape Shape, lo, hi T) Expr[T] {
 	const name = "Integers"
-	if low >= high {
-		return exprOf[T](graph.Fail(name, errs.New(errs.ErrShape, "no integer is at least %d and below %d", low, high)))
+	if lo >= hi {
+		return exprOf[T](graph.Fail(name, errs.New(errs.ErrShape, "no integer is at least %d and below %d", lo, hi)))
 	}
-	t, span := dtype.Of[T](), uint64(high)-uint64(low)
+	t, span := dtype.Of[T](), uint64(hi)-uint64(lo)
 	limit := graph.NewConst(dtype.Uint64, dtype.ScalarOf(span))
 	if t.Size() < 8 {
 		limit = graph.NewConst(dtype.Uint32, dtype.ScalarOf(uint32(span)))
 	}
 	n := graph.NewRandom(name, "Below", limit.Type, seed, stream, shape, limit)
-	return Add(exprOf[T](graph.NewCast(t, n)), Const(low))
+	return Add(exprOf[T](graph.NewCast(t, n)), Const(lo))
 }

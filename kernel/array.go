@@ -8,6 +8,9 @@ import (
 // Element is the types that an array can hold.
 type Element = dtype.Element
 
+// Integer is the signed and unsigned integer types.
+type Integer = dtype.Integer
+
 // An In is an array that a kernel reads, packed in row-major order. The launch takes a View for it.
 // No thread can change it meanwhile.
 type In[T Element] struct {

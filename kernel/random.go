@@ -10,7 +10,7 @@ import (
 
 // Uniform returns element i of gpuarray.Uniform for that seed and stream, bit for bit: a number that is at least 0 and
 // below 1. It keeps no state, so a thread that needs several takes a range of positions, or of streams, for its own.
-// Like [Normal] and [Integer], it works outside kernels too.
+// Like [Normal] and [Integers], it works outside kernels too.
 func Uniform[T Float](seed, stream uint64, i int) T {
 	var zero T
 	s := philox.Stream{Seed: seed, ID: stream}
@@ -36,16 +36,16 @@ func Normal[T Float](seed, stream uint64, i int) T {
 	return Of[T]([2]float32{x, y}[i&1])
 }
 
-// Integer returns element i of gpuarray.Integers for that seed, stream and range: a number that is at least low and
-// below high. It panics if there is none.
-func Integer[T dtype.Integer](seed, stream uint64, i int, low, high T) T {
-	if low >= high {
-		panic(fmt.Sprintf("no integer is at least %d and below %d", low, high))
+// Integers returns element i of gpuarray.Integers for that seed, stream and range: a number that is at least lo and
+// below hi. It panics if there is none.
+func Integers[T Integer](seed, stream uint64, i int, lo, hi T) T {
+	if lo >= hi {
+		panic(fmt.Sprintf("no integer is at least %d and below %d", lo, hi))
 	}
-	s, span := philox.Stream{Seed: seed, ID: stream}, uint64(high)-uint64(low)
-	if unsafe.Sizeof(low) < 8 {
-		return low + T(philox.Below32(s.Word64(uint64(i)), uint32(span)))
+	s, span := philox.Stream{Seed: seed, ID: stream}, uint64(hi)-uint64(lo)
+	if unsafe.Sizeof(lo) < 8 {
+		return lo + T(philox.Below32(s.Word64(uint64(i)), uint32(span)))
 	}
 	a, b := s.Halves(uint64(i))
-	return low + T(philox.Below64(a, b, span))
+	return lo + T(philox.Below64(a, b, span))
 }

@@ -4,6 +4,7 @@ package kernel_test
 
 import (
 	ga "github.com/gpuarray/gpuarray"
+	"github.com/gpuarray/gpuarray/kernel"
 	"github.com/gpuarray/gpuarray/kernel/genv1"
 )
 
@@ -44,21 +45,21 @@ FUNCTION void @main(Thread *t, Thread *v_t, u64 v_seed, u64 v_stream, i64 v_firs
 
 // drawIntegerExpr describes drawInteger applied to each element of the operands, broadcast together.
 func drawIntegerExpr[T interface {
-	ga.Integer
+	kernel.Integer
 	ga.Element
-}](i ga.Operand[int], low ga.Operand[T], high ga.Operand[T]) ga.Expr[T] {
+}](i ga.Operand[int], lo ga.Operand[T], hi ga.Operand[T]) ga.Expr[T] {
 	return genv1.Apply(&_drawIntegerCode, []genv1.Type{genv1.TypeOf[T]()}, genv1.Only, func(out []T, in genv1.Columns) {
 		i := genv1.Column[int](in, 0)[:len(out)]
-		low := genv1.Column[T](in, 1)[:len(out)]
-		high := genv1.Column[T](in, 2)[:len(out)]
+		lo := genv1.Column[T](in, 1)[:len(out)]
+		hi := genv1.Column[T](in, 2)[:len(out)]
 		for i_ := range out {
-			out[i_] = drawInteger[T](i[i_], low[i_], high[i_])
+			out[i_] = drawInteger[T](i[i_], lo[i_], hi[i_])
 		}
-	}, genv1.OperandOf(i), genv1.OperandOf(low), genv1.OperandOf(high))
+	}, genv1.OperandOf(i), genv1.OperandOf(lo), genv1.OperandOf(hi))
 }
 
 var _drawIntegerCode = genv1.Code{Name: "drawIntegerExpr", C: `
-FUNCTION $0 @main(Thread *t, i64 v_i, $0 v_low, $0 v_high) {
-  return RandomInteger_$0(t, SITE("random_test.go:23"), 9223372036854775808u, 5, v_i, v_low, v_high);
+FUNCTION $0 @main(Thread *t, i64 v_i, $0 v_lo, $0 v_hi) {
+  return RandomInteger_$0(t, SITE("random_test.go:23"), 9223372036854775808u, 5, v_i, v_lo, v_hi);
 }
 `}

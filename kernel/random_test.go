@@ -20,7 +20,7 @@ func drawFloats[T ga.Float](t kernel.Thread, seed, stream uint64, first int, uni
 }
 
 //gpuarray:func
-func drawInteger[T ga.Integer](i int, low, high T) T { return kernel.Integer(1<<63, 5, i, low, high) }
+func drawInteger[T kernel.Integer](i int, lo, hi T) T { return kernel.Integers(1<<63, 5, i, lo, hi) }
 
 func drawsTheSameFloats[T ga.Float](t *testing.T, dev *ga.Device) {
 	t.Helper()
@@ -32,11 +32,11 @@ func drawsTheSameFloats[T ga.Float](t *testing.T, dev *ga.Device) {
 	holds(t, "normal", normal, made(ga.ToSlice(ga.Normal[T](seed, stream, shape).Slice(last), dev))(t)...)
 }
 
-func drawsTheSameIntegers[T ga.Integer](t *testing.T, dev *ga.Device, low, high T) {
+func drawsTheSameIntegers[T ga.Integer](t *testing.T, dev *ga.Device, lo, hi T) {
 	t.Helper()
 	const n = 1001
-	holds(t, fmt.Sprintf("%T", low), drawIntegerExpr(ga.Iota[int](n), vector(t, dev, low), ga.Const(high)),
-		made(ga.ToSlice(ga.Integers(1<<63, 5, ga.Shape{n}, low, high), dev))(t)...)
+	holds(t, fmt.Sprintf("%T", lo), drawIntegerExpr(ga.Iota[int](n), vector(t, dev, lo), ga.Const(hi)),
+		made(ga.ToSlice(ga.Integers(1<<63, 5, ga.Shape{n}, lo, hi), dev))(t)...)
 }
 
 func TestKernelsDrawWhatExpressionsDo(t *testing.T) {

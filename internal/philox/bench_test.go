@@ -36,7 +36,7 @@ func BenchmarkTarget(b *testing.B) {
 			timeDraw(b, dev, "uniform", ga.Uniform[float32](1, 2, shape), kernel.Uniform[float32](1, 2, n-1))
 			timeDraw(b, dev, "normal", ga.Normal[float32](1, 2, shape), kernel.Normal[float32](1, 2, n-1))
 			timeDraw(b, dev, "normal-float64", ga.Normal[float64](1, 2, shape), kernel.Normal[float64](1, 2, n-1))
-			timeDraw(b, dev, "integers", ga.Integers[int32](1, 2, shape, 0, 1000), kernel.Integer[int32](1, 2, n-1, 0, 1000))
+			timeDraw(b, dev, "integers", ga.Integers[int32](1, 2, shape, 0, 1000), kernel.Integers[int32](1, 2, n-1, 0, 1000))
 		})
 	}
 }

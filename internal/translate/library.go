@@ -49,7 +49,7 @@ func (f *function) library(e *ast.CallExpr, callee *types.Func) value {
 		return f.math(e, name, f.arguments(e, callee))
 	case path == "math/cmplx" && slices.Contains(inCmplx, name):
 		return f.typedCall(e, "Complex"+name, f.complexOf(f.scalar(floatKind, 8)), f.arguments(e, callee))
-	case path == kernelPath && (name == "Uniform" || name == "Normal" || name == "Integer"):
+	case path == kernelPath && (name == "Uniform" || name == "Normal" || name == "Integers"):
 		return f.random(e, name, f.arguments(e, callee))
 	case slices.Contains(conversions, path+"."+name):
 		return f.conversion(e, name, f.arguments(e, callee)[0])
@@ -75,8 +75,8 @@ func (f *function) math(e *ast.CallExpr, name string, args []value) value {
 }
 
 func (f *function) random(e *ast.CallExpr, name string, args []value) value {
-	if name == "Integer" {
-		args = slices.Insert(args, 0, f.context(e))
+	if name == "Integers" {
+		name, args = "Integer", slices.Insert(args, 0, f.context(e))
 	}
 	return f.typedCall(e, "Random"+name, f.ctype(e, f.TypesInfo.TypeOf(e)), args)
 }

@@ -80,10 +80,16 @@ func Context(ctx context.Context) Option {
 }
 
 // Strides tells [Wrap] how many elements apart the neighbours along each axis lie, as in a pitched image.
-func Strides(strides ...int) Option {
-	strides = append([]int{}, strides...)
+func Strides(strides ...int) Option { return append(stridesOption{}, strides...) }
+
+type stridesOption []int
+
+// Strides opens the option to package raw, which takes it too.
+func (s stridesOption) Strides() []int { return s }
+
+func (s stridesOption) option() option {
 	return option{"Strides", aboutStrides, func(o *options) error {
-		o.strides = strides
+		o.strides = s
 		return nil
 	}}
 }

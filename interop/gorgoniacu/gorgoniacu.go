@@ -34,7 +34,7 @@ type Memory struct {
 // What it queues on the stream is ordered like a kernel that uses the windows. See [raw.WithCUDA].
 //
 // cu's calls that take no stream, such as cu.MemcpyDtoH, have no order with it: use their Async forms.
-func With[T raw.Target](on T, windows []raw.Window, fn func(Handles) error) error {
+func With[On raw.Target](on On, windows []raw.Window, fn func(Handles) error) error {
 	if fn == nil {
 		return raw.WithCUDA(on, windows, nil)
 	}
@@ -49,8 +49,8 @@ func With[T raw.Target](on T, windows []raw.Window, fn func(Handles) error) erro
 
 // Adopt returns an array over memory that cu allocated, which stays the caller's to free once the array is closed.
 // See [raw.AdoptCUDA].
-func Adopt[T ga.Element, On raw.Target](on On, pointer cu.DevicePtr, shape ga.Shape, strides ...int) (*ga.Array[T], error) {
-	return raw.AdoptCUDA[T](on, pointer.Uintptr(), shape, strides...)
+func Adopt[T ga.Element](dev *ga.Device, pointer cu.DevicePtr, shape ga.Shape, opts ...ga.Option) (*ga.Array[T], error) {
+	return raw.AdoptCUDA[T](dev, pointer.Uintptr(), shape, opts...)
 }
 
 // cu has no way to make its handles from the driver's, or the reverse. Each is a struct of that one pointer,

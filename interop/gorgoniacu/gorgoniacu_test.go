@@ -137,7 +137,7 @@ func TestWeCopyToAndFromCusMemory(t *testing.T) {
 func TestOurKernelsRunOnCusPitchedMemory(t *testing.T) {
 	dev := open(t)
 	pointer, free := ownedByCu(t, dev, []float32{1, 2, -1, 3, 4, -1})
-	x, err := gorgoniacu.Adopt[float32](dev, pointer, ga.Shape{2, 2}, 3, 1)
+	x, err := gorgoniacu.Adopt[float32](dev, pointer, ga.Shape{2, 2}, ga.Strides(3, 1))
 	check(t, err)
 	check(t, cmp.Or(x.Set(ga.Square(x)), x.Close()))
 	if got := free(); !slices.Equal(got, []float32{1, 4, -1, 9, 16, -1}) {

@@ -49,7 +49,7 @@ type Grid struct {
 // Launch queues a function that cu has loaded, in order with other work, and does not wait for it. If the number
 // of the arguments or the size of one is wrong, it gives [ga.ErrSignature], under a driver for CUDA 12.4 or later.
 // No driver knows their types.
-func Launch[T raw.Target](on T, f cu.Function, grid Grid, args ...Arg) error {
+func Launch[On raw.Target](on On, f cu.Function, grid Grid, args ...Arg) error {
 	for _, lengths := range []*[3]int{&grid.Blocks, &grid.Threads} {
 		for axis, n := range lengths {
 			if n < 0 || n > math.MaxInt32 || grid.Shared < 0 || grid.Shared > math.MaxInt32 {

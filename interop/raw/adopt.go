@@ -1,6 +1,7 @@
 package raw
 
 import (
+	"cmp"
 	"slices"
 
 	ga "github.com/gpuarray/gpuarray"
@@ -13,41 +14,57 @@ import (
 )
 
 // AdoptCUDA returns an array over device or managed memory that other code allocated in the device's primary
-// context, from the CUdeviceptr pointer on. It is packed in row-major order, unless strides say how many elements
-// apart the neighbours along each axis lie. A queue as the target is the one on which the array is written.
+// context, from the CUdeviceptr pointer on. As for [ga.Wrap], it is packed in row-major order unless [ga.Strides]
+// says otherwise. The only other option is a *[ga.Queue], on which the array is then written.
 //
 // The memory stays its owner's, and is never freed or reused. The owner's earlier work on it must be done. From then
 // on the owner uses it only through [WithCUDA], until the array or its device is closed, which waits for all work on it.
 //
 // The driver is asked first. Memory that it does not know, of the host or of another context, or not aligned to the
 // size of a T, gives [ga.ErrUnsupported]; too little gives [ga.ErrShape]; and an array's gives [ga.ErrMapped].
-func AdoptCUDA[T ga.Element, On Target](on On, pointer uintptr, shape ga.Shape, strides ...int) (*ga.Array[T], error) {
-	return adopt[T]("AdoptCUDA", backend.CUDA, on, backend.Handle{Pointer: pointer}, shape, strides)
+func AdoptCUDA[T ga.Element](dev *ga.Device, pointer uintptr, shape ga.Shape, opts ...ga.Option) (*ga.Array[T], error) {
+	return adopt[T]("AdoptCUDA", backend.CUDA, dev, backend.Handle{Pointer: pointer}, shape, opts)
 }
 
 // AdoptOpenCL is [AdoptCUDA] for a cl_mem in the device's context, which [WithOpenCL] gives. It must be a buffer or
 // a sub-buffer that kernels and the host may read and write. The array starts at its first byte, and retains it
 // until Close. OpenCL cannot always tell that an object is invalid, so passing one is undefined.
-func AdoptOpenCL[T ga.Element, On Target](on On, object uintptr, shape ga.Shape, strides ...int) (*ga.Array[T], error) {
-	return adopt[T]("AdoptOpenCL", backend.OpenCL, on, backend.Handle{Object: object}, shape, strides)
+func AdoptOpenCL[T ga.Element](dev *ga.Device, object uintptr, shape ga.Shape, opts ...ga.Option) (*ga.Array[T], error) {
+	return adopt[T]("AdoptOpenCL", backend.OpenCL, dev, backend.Handle{Object: object}, shape, opts)
 }
 
-func adopt[T ga.Element, On Target](
-	op string, language backend.Language, on On, h backend.Handle, shape ga.Shape, strides []int,
+func adopt[T ga.Element](
+	op string, language backend.Language, dev *ga.Device, h backend.Handle, shape ga.Shape, opts []ga.Option,
 ) (*ga.Array[T], error) {
-	d, q, err := resolve(on, language)
-	if err == nil {
-		err = layout.Check(shape)
-	}
-	if err != nil {
+	d, _, noDevice := resolve(dev, language)
+	q, strides, badOption := gather(opts, language)
+	if err := cmp.Or(noDevice, badOption, layout.Check(shape)); err != nil {
 		return nil, errs.In(op, err)
-	}
-	if len(strides) == 0 {
-		strides = nil
 	}
 	n, err := d.Adopt(engine.Spec{Type: dtype.Of[T](), Shape: slices.Clone(shape), Queue: q}, h, strides)
 	if err != nil {
 		return nil, errs.In(op, err)
 	}
 	return (*ga.Array[T])(handle.ArrayOf[T](n)), nil
+}
+
+func gather(opts []ga.Option, language backend.Language) (q *engine.Queue, strides []int, err error) {
+	for _, o := range opts {
+		queue, isQueue := o.(*ga.Queue)
+		pitch, isStrides := o.(interface{ Strides() []int })
+		switch {
+		case o == nil:
+			err = errs.Zero("option")
+		case isQueue && q == nil:
+			_, q, err = resolve(queue, language)
+		case isStrides && strides == nil:
+			strides = pitch.Strides()
+		default:
+			err = errs.New(errs.ErrUnsupported, "the only options are Strides and a *Queue, once each")
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return q, strides, nil
 }

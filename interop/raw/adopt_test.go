@@ -13,7 +13,7 @@ import (
 func TestAdoptedMemoryTakesKernelsAndStrides(t *testing.T) {
 	each(t, func(r rig) {
 		m := r.owned(1, 2, -1, 3, 4, -1)
-		x, err := r.adopt(m, ga.Shape{2, 2}, 3, 1)
+		x, err := r.adopt(m, ga.Shape{2, 2}, ga.Strides(3, 1), r.queue())
 		r.check(err)
 		r.holds(x, 1, 2, 3, 4)
 		r.check(x.On(r.queue()).Set(ga.Add(x, x.Transpose())))
@@ -75,10 +75,16 @@ func TestMemoryThatCannotBeAdoptedIsRefused(t *testing.T) {
 	each(t, func(r rig) {
 		m := r.owned(1, 2, 3, 4)
 		refused(r, errOf(r.adopt(m, ga.Shape{1 << 22})), ga.ErrShape, "bytes")
-		refused(r, errOf(r.adopt(m, ga.Shape{2, 2}, 1<<22, 1)), ga.ErrShape, "bytes")
-		refused(r, errOf(r.adopt(m, ga.Shape{2, 2}, math.MaxInt, 1)), ga.ErrShape, "strides")
-		refused(r, errOf(r.adopt(m, ga.Shape{2, 2}, 1, 1)), ga.ErrShape, "run into each other")
+		refused(r, errOf(r.adopt(m, ga.Shape{2, 2}, ga.Strides(1<<22, 1))), ga.ErrShape, "bytes")
+		refused(r, errOf(r.adopt(m, ga.Shape{2, 2}, ga.Strides(math.MaxInt, 1))), ga.ErrShape, "strides")
+		refused(r, errOf(r.adopt(m, ga.Shape{2, 2}, ga.Strides(1, 1))), ga.ErrShape, "run into each other")
 		refused(r, errOf(r.adopt(m, ga.Shape{-1})), ga.ErrShape, "")
+		refused(r, errOf(r.adopt(m, ga.Shape{4}, ga.Strides())), ga.ErrShape, "strides")
+		refused(r, errOf(r.adopt(m, ga.Shape{4}, ga.Strides(1), ga.Strides(1))), ga.ErrUnsupported, "once each")
+		refused(r, errOf(r.adopt(m, ga.Shape{4}, ga.HostVisible)), ga.ErrUnsupported, "only options")
+		refused(r, errOf(r.adopt(m, ga.Shape{4}, newRig(r.T, r.name).queue())), ga.ErrUnsupported, "device")
+		refused(r, errOf(r.adopt(m, ga.Shape{4}, (*ga.Queue)(nil))), ga.ErrClosed, "queue")
+		refused(r, errOf(r.adopt(m, ga.Shape{4}, nil)), ga.ErrClosed, "option")
 		refused(r, errOf(r.adopt(raw.Memory{}, ga.Shape{1})), ga.ErrClosed, "handle")
 		r.check(errOf(r.adopt(raw.Memory{}, ga.Shape{0, 3})))
 

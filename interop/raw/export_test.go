@@ -7,10 +7,10 @@ import (
 
 // WithGo and AdoptGo are for the test's own backend, whose language is Go.
 
-func WithGo[T Target](on T, windows []Window, fn func(Handles) error) error {
+func WithGo[On Target](on On, windows []Window, fn func(Handles) error) error {
 	return with("WithGo", backend.Go, on, windows, fn)
 }
 
-func AdoptGo[On Target](on On, object uintptr, shape ga.Shape, strides ...int) (*ga.Array[int32], error) {
-	return adopt[int32]("AdoptGo", backend.Go, on, backend.Handle{Object: object}, shape, strides)
+func AdoptGo(dev *ga.Device, object uintptr, shape ga.Shape, opts ...ga.Option) (*ga.Array[int32], error) {
+	return adopt[int32]("AdoptGo", backend.Go, dev, backend.Handle{Object: object}, shape, opts)
 }

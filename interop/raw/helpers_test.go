@@ -56,14 +56,14 @@ func (r rig) with(fn func(raw.Handles) error, windows ...raw.Window) error {
 	return with(r, r.dev, windows, fn)
 }
 
-func (r rig) adopt(m raw.Memory, shape ga.Shape, strides ...int) (*ga.Array[int32], error) {
+func (r rig) adopt(m raw.Memory, shape ga.Shape, opts ...ga.Option) (*ga.Array[int32], error) {
 	switch r.name {
 	case "cuda":
-		return raw.AdoptCUDA[int32](r.dev, m.Pointer, shape, strides...)
+		return raw.AdoptCUDA[int32](r.dev, m.Pointer, shape, opts...)
 	case "opencl":
-		return raw.AdoptOpenCL[int32](r.dev, m.Object, shape, strides...)
+		return raw.AdoptOpenCL[int32](r.dev, m.Object, shape, opts...)
 	}
-	return raw.AdoptGo(r.dev, m.Object, shape, strides...)
+	return raw.AdoptGo(r.dev, m.Object, shape, opts...)
 }
 
 // assign has the stranger copy src to dst.

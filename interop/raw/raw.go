@@ -74,16 +74,16 @@ type Target interface{ *ga.Device | *ga.Queue }
 // A window that conflicts with an open map gives [ga.ErrMapped]. While fn runs, its windows count as mapped:
 // fn and other goroutines may make any call, and one that conflicts, or closes what is in use, gives ErrMapped.
 // A device that is not CUDA's gives [ga.ErrUnsupported].
-func WithCUDA[T Target](on T, windows []Window, fn func(Handles) error) error {
+func WithCUDA[On Target](on On, windows []Window, fn func(Handles) error) error {
 	return with("WithCUDA", backend.CUDA, on, windows, fn)
 }
 
 // WithOpenCL is [WithCUDA] for an OpenCL device. fn need not flush the queue.
-func WithOpenCL[T Target](on T, windows []Window, fn func(Handles) error) error {
+func WithOpenCL[On Target](on On, windows []Window, fn func(Handles) error) error {
 	return with("WithOpenCL", backend.OpenCL, on, windows, fn)
 }
 
-func with[T Target](op string, language backend.Language, on T, windows []Window, fn func(Handles) error) error {
+func with[On Target](op string, language backend.Language, on On, windows []Window, fn func(Handles) error) error {
 	d, q, err := resolve(on, language)
 	if err == nil && fn == nil {
 		err = errs.Zero("function")
@@ -122,7 +122,7 @@ func (w Window) argument(i int) (engine.Argument, error) {
 }
 
 // resolve returns a target's device, if that has the language, and its queue if it is one.
-func resolve[T Target](on T, language backend.Language) (d *engine.Device, q *engine.Queue, err error) {
+func resolve[On Target](on On, language backend.Language) (d *engine.Device, q *engine.Queue, err error) {
 	switch on := any(on).(type) {
 	case *ga.Device:
 		d = (*engine.Device)(on)

@@ -15,7 +15,7 @@ import (
 // Equal fails the test, and lets it go on, if [Diff] finds a difference. It reports whether there was none.
 func Equal[T ga.Element](tb testing.TB, got, want ga.Operand[T], tolerance Tolerance) bool {
 	tb.Helper()
-	return report(tb, Diff(want, got, tolerance))
+	return report(tb, Diff(got, want, tolerance))
 }
 
 // EqualSlice is [Equal] for the elements in row-major order, whatever got's shape.
@@ -37,11 +37,12 @@ func report(tb testing.TB, diff string) bool {
 }
 
 // Diff computes both operands, and returns nothing if they have one shape and their elements match. Otherwise it returns
-// a [cmp.Diff] that stays short: how many elements differ, the first few of them, and the worst.
+// a [cmp.Diff] that stays short, with - before want and + before got: how many elements differ, the first few of them,
+// and the worst.
 //
 // The operands may be on different devices, and one with no array in it is computed on the CPU. One that cannot be
 // computed matches nothing, and its error is in the text.
-func Diff[T ga.Element](want, got ga.Operand[T], tolerance Tolerance) string {
+func Diff[T ga.Element](got, want ga.Operand[T], tolerance Tolerance) string {
 	return diff(take(want), take(got), tolerance)
 }
 

@@ -38,8 +38,8 @@ func ExampleApprox() {
 func ExampleDiff() {
 	want := ga.Iota[float32](3)
 	got := ga.Scale(1.001, want)
-	fmt.Println(gpuarraytest.Diff(want, got, gpuarraytest.Tolerance{Relative: 0.01}) == "")
-	fmt.Println(gpuarraytest.Diff(want, got, gpuarraytest.Tolerance{Absolute: 1e-6}) == "")
+	fmt.Println(gpuarraytest.Diff(got, want, gpuarraytest.Tolerance{Relative: 0.01}) == "")
+	fmt.Println(gpuarraytest.Diff(got, want, gpuarraytest.Tolerance{Absolute: 1e-6}) == "")
 	// Output:
 	// true
 	// false

@@ -97,9 +97,9 @@ func TestADiffIsShortAndSaysWhere(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	mentions(t, gpuarraytest.Diff(want, got, tolerance{Absolute: 10}),
+	mentions(t, gpuarraytest.Diff(got, want, tolerance{Absolute: 10}),
 		`"[  0,  11]": "11"`, `"[  0,  11]": "22"`, `"[399, 499]": "399998"`, "199989 of 200000 differ; the worst is [399, 499], by 2e+05")
-	mentions(t, gpuarraytest.Diff(want, got.Transpose(), tolerance{}), "(400, 500)", "(500, 400)")
+	mentions(t, gpuarraytest.Diff(got.Transpose(), want, tolerance{}), "(400, 500)", "(500, 400)")
 	mentions(t, gpuarraytest.Diff(got.Reshape(7), got.Reshape(7), tolerance{}), "Reshape: the 200000 elements of shape (400, 500) do not make shape (7)")
 	mentions(t, gpuarraytest.Diff[int](nil, nil, tolerance{}), "nil or zero")
 }

@@ -12,6 +12,7 @@ import (
 
 // A Kernel is an entry point of a [Module] whose parameters have been checked against Args.
 type Kernel[Args any] struct {
+	_      [0]*Args // so that no conversion changes Args, by whose offsets the fields are read
 	core   *engine.Kernel
 	fields []field // one for each parameter
 }

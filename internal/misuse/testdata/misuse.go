@@ -36,6 +36,11 @@ func _(dev *ga.Device, a *ga.Array[float32], t ga.Tile[float32], v ga.View[float
 	_ = ga.Expr[int32](v.Expr()) // cannot convert
 	_ = (*ga.Array[int32])(a)    // cannot convert
 
+	_ = (*ga.Kernel[struct{ N int8 }])(new(ga.Kernel[struct{ X ga.View[int8] }])) // cannot convert
+	_ = mapping.Reader[int32](r)                                                  // cannot convert
+	_ = (*mapping.Mapping[int32])(new(mapping.Mapping[float32]))                  // cannot convert
+	_ = ga.BFloat16(ga.Float16{})                                                 // cannot convert
+
 	_ = ga.Add(t, n)                // does not match
 	_ = t.Set(n)                    // cannot use
 	_ = t.CopyFrom([]float64{})     // cannot use

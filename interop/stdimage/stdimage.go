@@ -29,21 +29,17 @@ import (
 // Sample is the types of a channel's values.
 type Sample interface{ uint8 | uint16 | ga.Float }
 
-// Interleaved is the standard images that have their colours in one slice, pixel after pixel: pointers to all in
-// the package comment's table but Paletted.
+// Interleaved is the standard images that have their colours in one slice, pixel after pixel.
 type Interleaved interface {
-	interleaved
-	image.Image
-}
-
-type interleaved interface {
 	*image.Gray | *image.Alpha | *image.RGBA | *image.NRGBA | *image.CMYK |
 		*image.Gray16 | *image.Alpha16 | *image.RGBA64 | *image.NRGBA64
+	image.Image
 }
 
 // Image is the [Interleaved] images, and those with a slice for each channel.
 type Image interface {
-	interleaved | *image.YCbCr | *image.NYCbCrA
+	*image.Gray | *image.Alpha | *image.RGBA | *image.NRGBA | *image.CMYK |
+		*image.Gray16 | *image.Alpha16 | *image.RGBA64 | *image.NRGBA64 | *image.YCbCr | *image.NYCbCrA
 	image.Image
 }
 

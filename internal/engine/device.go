@@ -42,6 +42,10 @@ type Config struct {
 	DiskCache      string // a folder, or diskcache.Off
 	DiskCacheLimit int
 	Logger         *slog.Logger
+
+	// Sanitized is for a run under a sanitizer, which no user can ask for. No allocation is rounded up, since that would
+	// hide an overrun, and a stencil has its interior split off however small it is.
+	Sanitized bool
 }
 
 // A Device is an open backend device, with all that has been made on it.
@@ -89,6 +93,7 @@ func Open(driver backend.Device, config Config) (*Device, error) {
 	defer d.fallbacks.tell()
 	d.archives.init(d, config)
 	d.pool.init(d, config.MemoryLimit)
+	d.pool.exact = config.Sanitized
 	d.lanes = newLanes(d, config.StagingLimit)
 	err := d.programs.init(d, config)
 	if err == nil {

@@ -28,6 +28,7 @@ type pool struct {
 	managed      int      // bytes held in Managed blocks
 	liveBytes    int      // of open arrays
 	allocations  int64
+	exact        bool // no size is rounded up
 }
 
 // A budget counts the bytes in one kind of physical memory.
@@ -74,7 +75,9 @@ func (p *pool) get(c class, q *Queue) (*block, error) {
 			c.size, largest, p.dev.Name())
 	}
 	asked := c.size
-	c.size = min(roundUp(c.size), largest)
+	if !p.exact {
+		c.size = min(roundUp(c.size), largest)
+	}
 	enough := min(max(budget.limit/8/c.size, 2), maxBusy)
 	if b := p.take(c, q, enough); b != nil {
 		return b, nil

@@ -64,6 +64,9 @@ func (ps *programs) init(d *Device, config Config) error {
 			return errs.New(errs.ErrUnsupported, "device %s neither runs Go nor has a compiler", d.Name())
 		}
 		ps.gpu = gpucode.NewTarget(d.info, config.Checks)
+		if config.Sanitized {
+			ps.gpu.LeastSplit = 1
+		}
 	}
 	return nil
 }

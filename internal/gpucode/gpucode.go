@@ -37,6 +37,8 @@ var templates = sync.OnceValues(func() (*template.Template, error) {
 
 // A Target generates for one device.
 type Target struct {
+	LeastSplit int // the points from which a stencil's interior gets a kernel of its own
+
 	header         string
 	threads        int // in most groups: a power of two
 	mostThreads    int // in one that holds a long row
@@ -50,6 +52,8 @@ type Target struct {
 // in Go takes a further argument, after its words, in which it makes a [Report].
 func NewTarget(info backend.Info, checks bool) *Target {
 	t := &Target{
+		LeastSplit: 1 << 23,
+
 		header:  cudaHeader,
 		threads: floorPow2(min(info.MaxGroup, usualThreads)),
 		busy:    info.Units * 2048,
@@ -74,7 +78,7 @@ func (t *Target) ArgumentWords() int { return t.words }
 func (t *Target) Parts(k *plan.Kernel) int { return t.teams(k).parts }
 
 // Interior implements [plan.Target]. Up to four more launches have to pay, and no cut parts a cache line.
-func (t *Target) Interior() (points, cut int) { return 1 << 23, warp }
+func (t *Target) Interior() (points, cut int) { return t.LeastSplit, warp }
 
 // A Kernel is generated source, and how to launch it.
 type Kernel struct {

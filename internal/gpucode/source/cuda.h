@@ -66,6 +66,8 @@ typedef struct { f64 re, im; } c128;
 #define ATOMIC64(cuda, opencl) atomic##cuda
 #define ADDS_ATOMICALLY_f32 1
 #define ADDS_ATOMICALLY_f64 (__CUDA_ARCH__ >= 600)
+// What a loop of compare-and-swap expects at first, given a volatile pointer. In PTX, that load is atomic.
+#define GUESS(p) *(p)
 
 // One group's store of a u64, and another's load of it. Each is indivisible, passes the processor's own cache by, and
 // orders nothing else.

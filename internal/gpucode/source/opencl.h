@@ -78,6 +78,11 @@ typedef struct { f32 re, im; } c64;
 #define ATOMIC64(cuda, opencl) atom_##opencl
 #define ADDS_ATOMICALLY_f32 0
 #define ADDS_ATOMICALLY_f64 0
+#ifdef cl_nv_pragma_unroll
+#define GUESS(p) *(p)
+#else // a load would race with the other threads' atomics
+#define GUESS(p) 0
+#endif
 
 // One group's store of a u64, and another's load of it. Each is indivisible, and orders nothing else.
 #ifdef cl_nv_pragma_unroll // in PTX, volatile means that

@@ -3,6 +3,7 @@
 package kernel_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -51,6 +52,22 @@ func TestFuncsOfHalvesAndComplexNumbersCompileAsCUDA(t *testing.T) {
 			if _, err := compiler.Compile(strings.Replace(source, "main(t, t", "main(t", 1)); err != nil {
 				t.Errorf("%s of %s: %v", code.Name, types, err)
 			}
+		}
+	}
+}
+
+func TestTheKeptTranslationsCompileAsCUDA(t *testing.T) {
+	compiler, target := made(nvrtc.Find(90, 99000))(t), gpucode.NewTarget(backend.Info{Language: backend.CUDA}, true)
+	for name, types := range map[string][]dtype.Type{
+		"TabulateLaunch": nil, "CooperateLaunch": {dtype.Int32}, "BlendExpr": {dtype.Complex64}, "NarrowExpr": {dtype.Int16, dtype.Uint32},
+	} {
+		text := regexp.MustCompile(`Name: "` + name + "\"[^`]*`([^`]*)`").FindStringSubmatch(keptOutput)[1]
+		source := made(target.Entry(made(gpucode.Bind(text, types))(t)))(t)
+		if strings.HasSuffix(name, "Expr") { // as a kernel that drops its result
+			source = strings.Replace(source, "main(t, t", "main(t", 1)
+		}
+		if _, err := compiler.Compile(source); err != nil {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

@@ -112,7 +112,9 @@ var compactions = []testCase{
 }
 
 var scatters = []testCase{
-	computes("scatter/crowded", func(m maker) ga.Expr[f32] { return ga.Scatter(random[f32](m, 13), indices(m, 13, 259), random[f32](m, 259), 0) }),
+	computes("scatter/crowded", func(m maker) ga.Expr[f32] {
+		return ga.Scatter(random[f32](m, 13), indices(m, 13, 259), random[f32](m, 259), 0)
+	}),
 	computes("scatter/sparse", func(m maker) ga.Expr[int16] {
 		return ga.ScatterAlongAxis(random[int16](m, 3, 101), indices(m, 101, 3, 2), random[int16](m, 3, 2), 1)
 	}),
@@ -134,7 +136,9 @@ var sorts = []testCase{
 	computes("sort/short", func(m maker) ga.Expr[i64] { return ga.ArgSortDescending(random[f64](m, 3, 167), 1) }),
 	computes("sort/long", func(m maker) ga.Expr[uint8] { return ga.Sort(random[uint8](m, 6151), 0) }),
 	computes("sort/long positions", func(m maker) ga.Expr[i64] { return ga.ArgSort(random[int16](m, 4355), 0) }),
-	computes("sort/search", func(m maker) ga.Expr[i64] { return ga.SearchSorted(ga.Scale(3, ga.Iota[i32](37)), indices(m, 120, 1027)) }),
+	computes("sort/search", func(m maker) ga.Expr[i64] {
+		return ga.SearchSorted(ga.Scale(3, ga.Iota[i32](37)), indices(m, 120, 1027))
+	}),
 }
 
 var products = []testCase{

@@ -43,7 +43,7 @@ func (e Expr[T]) Shape() Shape { return shapeOf(nodeOf[T]("Shape", e)) }
 func (e Expr[T]) Err() error { return nodeOf[T]("Err", e).Err }
 
 // Slice selects part of the result, and computes only that part of what fuses. For conflicts, e still counts as
-// reading all of its operands. See [View.Slice].
+// reading all of its operands, unless it is only a window. See [View.Slice].
 func (e Expr[T]) Slice(ix ...Index) Expr[T] {
 	return exprOf[T](selecting("Slice", nodeOf[T]("Slice", e), slicing, ix))
 }

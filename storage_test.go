@@ -94,7 +94,7 @@ func (g grudging) AllocIn(s backend.Storage, size int, writeCombined bool) (back
 
 func TestADriversRefusalIsWorkedAround(t *testing.T) {
 	dev := openBackend(t, grudging{must(strict.Open(strict.Discrete))(t)})
-	check(t, trial.Trial{Storage: ga.SubBuffer, Cuts: trial.Cuts, Steps: 300}.Run(dev))
+	check(t, trial.Trial{Storages: []ga.Storage{ga.SubBuffer}, Cuts: trial.Cuts, Steps: 300}.Run(dev))
 	placed(t, must(ga.New[int32](dev, nil, ga.SVM))(t), ga.DeviceLocal, "not today")
 	placed(t, must(ga.New[int32](dev, nil, ga.HostPointer))(t), ga.DeviceLocal, "not today")
 	refused(t, errOf(ga.New[int32](dev, ga.Shape{1000}, ga.Require(ga.Managed))), ga.ErrOutOfMemory, "New", "1000 bytes are free")

@@ -6,9 +6,10 @@ import (
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/internal/reference"
+	"github.com/gpuarray/gpuarray/internal/trial"
 )
 
-// testKinds puts what the random programs lack into rows, tiles and interiors: other types, NaN and random numbers.
+// testKinds puts every kind of number into rows, tiles and interiors, with what the random programs lack: NaN and random numbers.
 func testKinds(c *check) {
 	numbersOf[int16](c)
 	numbersOf[ga.Float16](c)
@@ -20,7 +21,7 @@ func testKinds(c *check) {
 		numbersOf[complex128](c)
 	}
 	c.sample("Truths", func(c *check) {
-		data := reference.Make([]int{40, 48}, func([]int) bool { return c.oneIn(48) })
+		data := reference.Make([]int{40, 48}, func([]int) bool { return c.rng.IntN(48) == 0 })
 		x := upload(c, data)
 		matches(c, "the others of a row that has any", ga.Xor(x, ga.Any(x, 1).KeepDims()), alongRows(data, func(row []bool) []bool {
 			some := slices.Contains(row, true)
@@ -50,7 +51,7 @@ func testKinds(c *check) {
 		matches(c, "in rows that start anywhere", centred(draws.Slice(ga.Whole(), ga.Range(1, -3)), 1),
 			alongRows(data.Take(1, reference.Steps(1, width-3, 1)), centre))
 		matches(c, "beside a transpose", ga.Add(upload(c, data.Transpose(1, 0)).Transpose(), draws), reference.Map(data, func(v int32) int32 { return 2 * v }))
-		matches(c, "shifted", ga.Shift(draws, 1, 1, ga.BorderReflect), beyond(data, 1, reference.Steps(-1, width-1, 1), ga.BorderReflect))
+		matches(c, "shifted", ga.Shift(draws, 1, 1, ga.BorderReflect), trial.Beyond(data, 1, reference.Steps(-1, width-1, 1), ga.BorderReflect))
 	})
 }
 

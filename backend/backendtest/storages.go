@@ -44,11 +44,11 @@ func placement[T ga.Element](c *check, t ga.Tile[T]) ga.Placement {
 func testStorages(c *check) {
 	storages := c.storages()
 	for _, storage := range storages {
-		testMatrix(c, storage.String(), trial.Trial{Storage: storage})
+		testMatrix(c, storage.String(), trial.Trial{Storages: []ga.Storage{storage}})
 		c.run(storage.String()+"Maps", func(c *check) { mapsCopyOnlyWhenStaged(c, storage) })
 	}
 	if slices.Contains(storages, ga.HostPointer) {
-		testMatrix(c, "Wrapped", trial.Trial{Storage: ga.HostPointer, Wrapped: true})
+		testMatrix(c, "Wrapped", trial.Trial{Storages: []ga.Storage{ga.HostPointer}, Wrapped: true})
 		c.run("PageLocked", func(c *check) {
 			x := upload(c, counting[int32](5000), ga.Require(ga.HostPointer), ga.PageLocked())
 			if p := placement(c, x.Tile()); !p.PageLocked && p.Reason == placement(c, zeros[int32](c, nil, ga.HostPointer).Tile()).Reason {

@@ -7,34 +7,14 @@ import (
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/reference"
+	"github.com/gpuarray/gpuarray/internal/trial"
 )
 
 // A viewer is a Tile or an Expr.
-type viewer[V any] interface {
-	Slice(...ga.Index) V
-	Transpose(...int) V
-}
-
 // view slices or transposes at random, and does the same to the model.
-func view[V viewer[V], T any](c *check, v V, model reference.Tensor[T]) (V, reference.Tensor[T]) {
-	rank := len(model.Shape)
-	if rank == 0 || c.rng.IntN(3) == 0 {
-		axes := c.rng.Perm(rank)
-		return v.Transpose(axes...), model.Transpose(axes...)
-	}
-	axis := c.rng.IntN(rank)
-	n, indices := model.Shape[axis], make([]ga.Index, axis+1)
-	lo, hi := c.rng.IntN(n/3+1), n-c.rng.IntN(n/3+1)
-	switch step := 1 + c.rng.IntN(3); c.rng.IntN(6) {
-	case 0:
-		indices[axis] = ga.At(lo - n)
-		return v.Slice(indices...), model.Take(axis, []int{lo}).Reshape(slices.Delete(slices.Clone(model.Shape), axis, axis+1)...)
-	case 1, 2:
-		indices[axis], model = ga.From(hi-1).Step(-step), model.Take(axis, reference.Steps(hi-1, -1, -step))
-	default:
-		indices[axis], model = ga.Range(lo, hi).Step(step), model.Take(axis, reference.Steps(lo, hi, step))
-	}
-	return v.Slice(indices...), model
+func view[V trial.Viewer[V], T any](c *check, v V, model reference.Tensor[T]) (V, reference.Tensor[T]) {
+	v, model, _ = trial.View(c.rng, v, model)
+	return v, model
 }
 
 func testWindows(c *check) {

@@ -35,7 +35,7 @@ func open(t *testing.T) (backend.Device, *ga.Device) {
 func TestManagedMemoryWithoutConcurrentAccess(t *testing.T) {
 	driver, dev := open(t)
 	cuda.ForgetConcurrentAccess(driver)
-	check(t, trial.Trial{Storage: ga.Managed, Cuts: trial.Cuts, Steps: 1000}.Run(dev))
+	check(t, trial.Trial{Storages: []ga.Storage{ga.Managed}, Cuts: trial.Cuts, Steps: 1000}.Run(dev))
 	check(t, dev.Close())
 }
 

@@ -27,7 +27,7 @@ func TestCoarseSVMAndStagedCopies(t *testing.T) {
 	}
 	dev, err := ga.OpenBackend(driver)
 	if err == nil {
-		err = errors.Join(trial.Trial{Storage: ga.SVM, Cuts: trial.Cuts, Steps: 500}.Run(dev), dev.Close())
+		err = errors.Join(trial.Trial{Storages: []ga.Storage{ga.SVM}, Cuts: trial.Cuts, Steps: 500}.Run(dev), dev.Close())
 	}
 	if err != nil {
 		t.Error(err)

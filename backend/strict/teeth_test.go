@@ -40,6 +40,10 @@ func (q *carelessQueue) Write(dst backend.Buffer, offset int, src []byte) error 
 	return q.Queue.Write(unwrap(dst), offset, src)
 }
 
+func (q *carelessQueue) Zero(dst backend.Buffer, size int) error {
+	return q.Queue.Zero(unwrap(dst), size)
+}
+
 func (q *carelessQueue) Launch(k backend.Kernel, grid backend.Grid, args []backend.Arg) error {
 	for i := range args {
 		args[i].Buffer = unwrap(args[i].Buffer)
@@ -127,7 +131,7 @@ func TestLeavingOutAWaitOrAMapIsCaught(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				err = trial.Trial{Storage: storage, Cuts: []trial.Cut{trial.Whole, trial.Aligned}, Seed: seed, Steps: 300}.Run(dev)
+				err = trial.Trial{Storages: []ga.Storage{storage}, Cuts: []trial.Cut{trial.Whole, trial.Aligned}, Seed: seed, Steps: 300}.Run(dev)
 				if closeErr := dev.Close(); (err == nil) != (skips == "nothing") || err == nil && closeErr != nil {
 					t.Errorf("leaving out %s on %s, seed %d: got %v and %v", skips, storage, seed, err, closeErr)
 				}

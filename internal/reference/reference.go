@@ -35,7 +35,11 @@ func Indices(shape []int) iter.Seq[[]int] {
 
 // Make returns the tensor whose elements f gives.
 func Make[T any](shape []int, f func(index []int) T) Tensor[T] {
-	t := Tensor[T]{slices.Clone(shape), []T{}}
+	size := 1
+	for _, n := range shape {
+		size *= n
+	}
+	t := Tensor[T]{slices.Clone(shape), make([]T, 0, size)}
 	for index := range Indices(shape) {
 		t.Data = append(t.Data, f(index))
 	}
@@ -60,10 +64,10 @@ func (t Tensor[T]) At(index []int) T {
 
 // Take keeps the given positions along an axis.
 func (t Tensor[T]) Take(axis int, positions []int) Tensor[T] {
-	shape := slices.Clone(t.Shape)
+	shape, from := slices.Clone(t.Shape), make([]int, len(t.Shape))
 	shape[axis] = len(positions)
 	return Make(shape, func(index []int) T {
-		from := slices.Clone(index)
+		copy(from, index)
 		from[axis] = positions[index[axis]]
 		return t.At(from)
 	})
@@ -71,7 +75,7 @@ func (t Tensor[T]) Take(axis int, positions []int) Tensor[T] {
 
 // Steps returns start, start+step ... for as long as that is short of stop.
 func Steps(start, stop, step int) []int {
-	var positions []int
+	positions := make([]int, 0, max((stop-start)/step+1, 0))
 	for i := start; (stop-i)*step > 0; i += step {
 		positions = append(positions, i)
 	}

@@ -1,230 +1,232 @@
-// Package trial runs seeded random programs of writes, copies, maps and queues on a device, and checks each
-// step against a plain Go model: the values, and which calls must be refused.
+// Package trial runs seeded random programs on a device, and checks each call against a plain Go model: the values,
+// and which calls must be refused, with which error. One program mixes element types, storages, windows, expressions,
+// copies, open maps, queues, recordings and closes.
+//
+// It does not use a library for property tests. Users import it, through backendtest, and would get that library and
+// its flags; and programs must run side by side, since a GPU's time goes to compiling. Each step draws from a stream of
+// its own, so leaving out steps is all the shrinking that it takes.
 package trial
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	ga "github.com/gpuarray/gpuarray"
-	"github.com/gpuarray/gpuarray/mapping"
+	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/engine"
+	"github.com/gpuarray/gpuarray/internal/layout"
 )
-
-// The arrays' shape. A row takes 512 bytes, the coarsest alignment known for sub-buffers.
-const rows, columns = 12, 128
 
 // A Trial is one random program.
 type Trial struct {
-	Storage ga.Storage // is required
-	Wrapped bool       // the arrays wrap slices
-	Cuts    []Cut      // that its windows are made by
-	Seed    uint64
-	Steps   int
+	Seed     uint64
+	Steps    int
+	Storages []ga.Storage // of which each array requires one
+	Wrapped  bool         // every HostPointer array wraps a slice
+	Cuts     []Cut        // that its windows are made by, but for those of formulas
+	// Formulas is how many random expressions it has, each of which needs kernels of its own. They bring arrays of
+	// any type. All else that computes does so in int32, with a few kernels that all programs share.
+	Formulas int
+
+	omitted []int // steps
 }
 
-type array struct {
-	*ga.Array[int32]
-	model, wrapped []int32
-}
+// The shapes from which formulas start. The large ones lie on both sides of the sizes at which a device changes how it
+// takes rows, tiles and borders.
+var (
+	smallShapes = [][]int{{}, {5}, {0, 3}, {3, 0}, {1, 7}, {7, 1}, {3, 4}, {6, 6}, {2, 3, 4}, {4, 4, 4}, {3, 1, 5}, {2, 2, 3, 2}, {64}, {5, 33}}
+	largeShapes = [][]int{
+		{600, 2}, {33, 32}, {9, 127}, {9, 128}, {3, 513}, {2, 1024}, {2, 1025}, {2, 2050}, {16384}, {16385}, {33000},
+		{63, 65}, {64, 64}, {17, 16, 17}, {8, 8, 8, 8}, {4100}, {8, 520},
+		{127, 129}, {128, 128}, {15, 1100}, {1030, 16}, {33, 2, 260},
+	}
+)
 
-// An open is a map that the program holds across steps.
-type open struct {
-	window
-	mapping *mapping.Mapping[int32]
-}
+// The random streams of a program. Those of its steps count from 0.
+const (
+	beginStream = 1<<30 + iota
+	endStream
+	formulaStreams
+)
 
 type program struct {
 	Trial
-	rng    *rand.Rand
-	arrays []*array
-	queues []*ga.Queue
-	opens  []open
-	reads  []window // of the MapRead scopes that the program is inside
+	dev *ga.Device
+	rng *rand.Rand
+
+	shape []int // from which formulas start
+	room  int   // the elements, at the start of each array, that formulas use
+	rows  int   // of each array
+
+	arrays    []*array
+	queues    []*queue
+	formulas  []*statement // nil until they are used
+	recording *recording
+	opens     []open
+	results   []result
+
+	names   int
+	listing []string
+	tally   Tally
 }
 
-// Run returns the first departure from the model.
-func (t Trial) Run(dev *ga.Device) (err error) {
-	p := &program{Trial: t, rng: rand.New(rand.NewPCG(t.Seed, uint64(t.Storage)))}
-	defer func() { err = errors.Join(err, p.end(err == nil)) }()
-	if err := p.begin(dev); err != nil {
-		return err
-	}
-	for i := range t.Steps {
-		if err := p.step(); err != nil {
-			return fmt.Errorf("seed %d, step %d: %w", t.Seed, i, err)
+// A Tally counts programs, and their calls by how they ended.
+type Tally struct {
+	Programs                     int
+	Done                         int
+	Mapped, Closed, Index, Other int // refused, as the model foresaw
+	Inexact                      int // not made, since a float would have been rounded
+}
+
+// Run returns the first departure from the model, with the program up to there.
+func (t Trial) Run(dev *ga.Device) error {
+	_, err := t.run(dev)
+	return err
+}
+
+func (t Trial) run(dev *ga.Device) (Tally, error) {
+	p := &program{Trial: t, dev: dev, formulas: make([]*statement, t.Formulas), tally: Tally{Programs: 1}}
+	err := p.begin()
+	for i := 0; i < p.Steps && err == nil; i++ {
+		if !slices.Contains(t.omitted, i) {
+			p.rng = p.stream(i)
+			err = p.step()
 		}
 	}
+	if err == nil {
+		err = p.end()
+	}
+	if err != nil {
+		err = fmt.Errorf("seed %d on %s: %w\nin the last call of:\n%s", t.Seed, dev.Name(), err, strings.Join(p.listing, "\n"))
+		p.abandon()
+	}
+	return p.tally, err
+}
+
+func (p *program) stream(n int) *rand.Rand {
+	return rand.New(rand.NewPCG(rand.NewPCG(p.Seed, 0).Uint64(), rand.NewPCG(0, uint64(n)).Uint64()))
+}
+
+func oneOf[T any](p *program, choices ...T) T { return choices[p.rng.IntN(len(choices))] }
+
+func (p *program) oneIn(n int) bool { return p.rng.IntN(n) == 0 }
+
+// kind returns one that the device has.
+func (p *program) kind() *kind {
+	k := oneOf(p, kinds[:]...)
+	if k.Part() == dtype.Float64 && !(*engine.Device)(p.dev).Info().Float64 {
+		return kinds[k.Type-1] // the same of float32
+	}
+	return k
+}
+
+func (p *program) note(format string, args ...any) {
+	p.listing = append(p.listing, fmt.Sprintf(format, args...))
+}
+
+// expect checks a call's error. That must be one of the refusals that are not nil, if there are any.
+func (p *program) expect(err error, refusals ...error) error {
+	i := slices.IndexFunc(refusals, func(refusal error) bool { return refusal != nil && errors.Is(err, refusal) })
+	switch want := cmp.Or(refusals...); {
+	case want == nil:
+		p.tally.Done++
+		return err
+	case err == nil:
+		return fmt.Errorf("got no error, want %q", want)
+	case i < 0:
+		return fmt.Errorf("want %q, got: %w", want, err)
+	}
+	counters := map[error]*int{ga.ErrMapped: &p.tally.Mapped, ga.ErrClosed: &p.tally.Closed, ga.ErrIndex: &p.tally.Index}
+	*cmp.Or(counters[refusals[i]], &p.tally.Other)++
+	p.listing[len(p.listing)-1] += "  // refused: " + refusals[i].Error()
 	return nil
 }
 
-func (p *program) begin(dev *ga.Device) error {
+// passOver takes back the call that was last noted.
+func (p *program) passOver() error {
+	p.tally.Inexact++
+	p.listing = p.listing[:len(p.listing)-1]
+	return nil
+}
+
+func (p *program) begin() error {
+	p.rng, p.rows = p.stream(beginStream), 3*tileHeight
+	types := []*kind{kinds[dtype.Int32], kinds[dtype.Int32]}
+	if p.Formulas > 0 {
+		const band = tileHeight * columns
+		if p.shape = oneOf(p, smallShapes...); p.oneIn(5) {
+			p.shape, p.Steps = oneOf(p, largeShapes...), p.Steps/3 // they are for the kernels, and the model is slow
+		}
+		p.room = 4*layout.Size(p.shape) + 64
+		p.rows = (p.room + band - 1) / band * tileHeight
+		k := p.kind()
+		types = append(types[:1], oneOf(p, []*kind{k}, []*kind{k, k}, []*kind{k, p.kind()})...)
+	}
 	for range 3 {
-		q, err := dev.NewQueue()
+		q, err := p.newQueue()
 		if err != nil {
 			return err
 		}
 		p.queues = append(p.queues, q)
 	}
-	for range 2 {
-		a := &array{model: p.values(rows * columns)}
-		build, data := ga.FromSlice[int32], a.model
-		if p.Wrapped { // with no particular alignment
-			a.wrapped = append(make([]int32, 1, 1<<14), a.model...)[1:]
-			build, data = ga.Wrap[int32], a.wrapped
-		}
-		var err error
-		if a.Array, err = build(dev, data, ga.Shape{rows, columns}, ga.Require(p.Storage)); err != nil {
+	for _, k := range types {
+		a, err := p.newArray(k)
+		if err != nil {
 			return err
 		}
 		p.arrays = append(p.arrays, a)
-		if got, err := a.Placement(); err != nil || got.Storage != p.Storage {
-			return errors.Join(fmt.Errorf("the array got %+v, not %s", got, p.Storage), err)
-		}
 	}
 	return nil
 }
 
-func (p *program) end(check bool) error {
-	var failures []error
-	for _, o := range p.opens {
-		failures = append(failures, o.mapping.Unmap())
+// end compares and closes everything.
+func (p *program) end() (err error) {
+	p.rng = p.stream(endStream)
+	then := func(f func() error) {
+		if err == nil {
+			err = f()
+		}
+	}
+	for range p.opens {
+		then(p.unmap)
+	}
+	then(p.closeRecording)
+	for _, r := range p.results {
+		then(func() error {
+			p.note("%s.CopyTo()", r.name)
+			got, err := r.Copy()
+			return cmp.Or(err, compare("the copy", got, r.want), r.Close())
+		})
 	}
 	for _, a := range p.arrays {
-		final := a.wrapped
-		if !p.Wrapped {
-			final = make([]int32, len(a.model))
-			failures = append(failures, a.CopyTo(final))
+		if a.wrapped == nil {
+			then(func() error { return p.check(a.whole()) })
 		}
-		failures = append(failures, a.Close())
-		if check {
-			failures = append(failures, compare("at the end", final, a.model))
-		}
+		then(func() error { return p.closeArray(a) })
 	}
 	for _, q := range p.queues {
-		failures = append(failures, q.Close())
+		then(func() error { return p.closeQueue(q) })
 	}
-	return errors.Join(failures...)
+	return err
 }
 
-func (p *program) values(n int) []int32 {
-	values := make([]int32, n)
-	for i := range values {
-		values[i] = p.rng.Int32()
+// abandon releases everything after a failure, beside which no other is worth telling.
+func (p *program) abandon() {
+	for _, o := range p.opens {
+		_ = o.end()
 	}
-	return values
-}
-
-func compare(what string, got, want []int32) error {
-	if len(got) != len(want) {
-		return fmt.Errorf("%s: got %d elements, want %d", what, len(got), len(want))
+	_ = p.closeRecording()
+	for _, r := range p.results {
+		_ = r.Close()
 	}
-	for i := range want {
-		if got[i] != want[i] {
-			return fmt.Errorf("%s: element %d is %d, want %d", what, i, got[i], want[i])
-		}
+	for _, a := range p.arrays {
+		_ = a.Close()
 	}
-	return nil
-}
-
-// expect checks a call's error against the open maps, and if the call went through, calls then.
-func (p *program) expect(what string, err error, written, read *window, then func() error) error {
-	conflict := written != nil && slices.ContainsFunc(p.reads, written.meets)
-	for _, w := range []*window{written, read} {
-		conflict = conflict || w != nil && slices.ContainsFunc(p.opens, func(o open) bool { return w.meets(o.window) })
+	for _, q := range p.queues {
+		_ = q.Close()
 	}
-	switch {
-	case conflict && errors.Is(err, ga.ErrMapped):
-		return nil
-	case conflict:
-		return errors.Join(fmt.Errorf("%s conflicts with an open map, but was not refused", what), err)
-	case err != nil:
-		return fmt.Errorf("%s: %w", what, err)
-	}
-	return then()
-}
-
-func (p *program) step() error {
-	w, other := p.windows()
-	queued := w.tile.On(p.queues[p.rng.IntN(len(p.queues))])
-	values := p.values(len(w.places))
-	switch p.rng.IntN(13) {
-	case 0:
-		return p.expect("Fill", queued.Fill(values[0]), &w, nil, func() error {
-			return w.store(slices.Repeat(values[:1], len(values)))
-		})
-	case 1, 2, 3, 4, 5:
-		err := queued.Set(ga.Add(ga.Scale(values[0]|1, other.tile), w.tile))
-		return p.expect("Set", err, &w, &other, func() error {
-			sums := w.load()
-			for i, v := range other.load() {
-				sums[i] += (values[0] | 1) * v
-			}
-			return w.store(sums)
-		})
-	case 6:
-		sent := slices.Clone(values)
-		err := w.tile.CopyFrom(sent)
-		clear(sent)
-		return p.expect("CopyFrom", err, &w, nil, func() error { return w.store(values) })
-	case 7:
-		return p.expect("CopyTo", w.tile.CopyTo(values), nil, &w, func() error { return compare("CopyTo", values, w.load()) })
-	case 8:
-		return p.mapRead(w)
-	case 9:
-		return p.beginMap(w, values)
-	default:
-		return p.unmap()
-	}
-}
-
-// mapRead takes further steps inside the scope, which must not change what it sees.
-func (p *program) mapRead(w window) error {
-	var inside error
-	err := w.tile.MapRead(func(r mapping.Reader[int32]) error {
-		inside = p.expect("MapRead", nil, nil, &w, func() error { return nil })
-		p.reads = append(p.reads, w)
-		defer func() { p.reads = p.reads[:len(p.reads)-1] }()
-		for i := 0; i < 2 && inside == nil; i++ {
-			inside = p.step()
-		}
-		got := make([]int32, r.Len())
-		inside = errors.Join(inside, r.CopyTo(got), compare("MapRead", got, w.load()))
-		return nil
-	})
-	if err == nil {
-		return inside
-	}
-	return p.expect("MapRead", err, nil, &w, nil)
-}
-
-func (p *program) beginMap(w window, values []int32) error {
-	mode, want := mapping.ReadWrite, w.load()
-	if p.rng.IntN(3) == 0 {
-		mode, want = mapping.WriteOnly, make([]int32, len(want))
-	}
-	m, err := w.tile.BeginMap(mode)
-	failure := p.expect("BeginMap", err, &w, nil, func() error {
-		data := m.Data()
-		if err := compare("BeginMap", data, want); err != nil {
-			return err
-		}
-		copy(data, values[:len(values)/2])
-		return w.store(data)
-	})
-	if err == nil {
-		p.opens = append(p.opens, open{w, m})
-	}
-	return failure
-}
-
-func (p *program) unmap() error {
-	if len(p.opens) == 0 {
-		return nil
-	}
-	i := p.rng.IntN(len(p.opens))
-	o := p.opens[i]
-	p.opens = slices.Delete(p.opens, i, i+1)
-	return errors.Join(compare("an open map", o.mapping.Data(), o.load()), o.mapping.Unmap())
 }

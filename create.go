@@ -12,7 +12,8 @@ import (
 	"github.com/gpuarray/gpuarray/internal/layout"
 )
 
-// New returns an array of zeros. It takes a [Storage], a *[Queue] and [Context] as options.
+// New returns an array of zeros, which the caller owns, and does not wait for them to be written. It takes a [Storage],
+// a *[Queue] and [Context] as options.
 func New[T Element](d *Device, shape Shape, opts ...Option) (*Array[T], error) {
 	return create[T]("New", d, shape, opts, aboutArray, func(d *engine.Device, spec engine.Spec, o options) (*graph.Node, error) {
 		spec.Zeroed = true
@@ -21,7 +22,7 @@ func New[T Element](d *Device, shape Shape, opts ...Option) (*Array[T], error) {
 }
 
 // FromSlice returns an array with a copy of data, which is in row-major order and fills the shape exactly.
-// It is done with data when it returns. It takes the options of [New].
+// It waits for the copy, and so is done with data when it returns. It takes the options of [New].
 func FromSlice[T Element](d *Device, data []T, shape Shape, opts ...Option) (*Array[T], error) {
 	return create[T]("FromSlice", d, shape, opts, aboutArray, func(d *engine.Device, spec engine.Spec, o options) (*graph.Node, error) {
 		if err := layout.Fills(len(data), spec.Shape); err != nil {
@@ -38,6 +39,7 @@ func FromSlice[T Element](d *Device, data []T, shape Shape, opts ...Option) (*Ar
 
 // Wrap returns a [HostPointer] array that borrows data, which is packed in row-major order unless [Strides]
 // says otherwise. If the device cannot use that memory it works on a copy, unless HostPointer is required.
+// It also takes a *[Queue] and [Context] as options.
 //
 // The caller must leave data alone, from its first element to the array's last, except through maps, until the
 // array or its device is closed. That leaves the final values in data. Wrapping memory that is already lent

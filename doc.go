@@ -32,6 +32,12 @@
 // they were made, and wait only for earlier work on the same elements. Package mapping has the rules.
 // Every type is safe for concurrent use.
 //
+// A call that queues work returns before that is done. It may still wait to compile a kernel, for memory, for a check
+// of indices as in [Take], or because its queue is far ahead of the device.
+//
+// Whoever gets a *Device, an *Array, a *Queue, a *Module or a *Recording from a call that makes one owns it, and should
+// close it. Closing a device closes all that is on it. No call keeps a slice that it is given, but [Wrap].
+//
 // # Other packages
 //
 // Package npy reads and writes NumPy's files, profile times a device's work, and gpuarraytest helps to test code that

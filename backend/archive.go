@@ -3,6 +3,7 @@ package backend
 // An Archiver is a Compiler whose work can be kept for another process. Its Modules are [Archivable], and so are its
 // Libraries, if it is a [Loader].
 type Archiver interface {
+	// Archiving never changes for one device.
 	Archiving() Archiving
 
 	// Restore is Compile from an archive that is whole, and was made under the same Identity. After any error,

@@ -5,7 +5,19 @@
 // decision to wait are made above it. Further abilities are optional interfaces, such as [Compiler].
 // Package backendtest checks an implementation.
 //
-// Every method may be called from any goroutine. Calls on one [Queue] never overlap; all others may.
+// # Rules
+//
+// Every method may be called from any goroutine. Calls on one [Queue] never overlap; all others may. No method need
+// wait for queued work unless its comment says so.
+//
+// Whoever gets a Buffer, a Queue, an Event or the like owns it, releases it once, and gives it only to the device that
+// made it. A backend keeps no slice that it is given, unless the method's comment lets it.
+//
+// # Later releases
+//
+// No interface here will gain a method: a new ability is a new optional interface. A struct may gain a field whose zero
+// value means what its absence did, so write literals with keys. A backend is given a new field's other values, or
+// a new constant, only once it has asked for them, in its [Info] or by an optional interface.
 package backend
 
 // A Device is an open connection to one processor and its memory.
@@ -16,15 +28,16 @@ type Device interface {
 	// If there is no room, the error matches [ErrOutOfMemory].
 	Alloc(size int) (Buffer, error)
 
+	// NewQueue returns a queue with no work, and no order with the others.
 	NewQueue() (Queue, error)
 
 	// Close releases the device, after all that was made from it has been released.
 	Close() error
 }
 
-// Info describes a device.
+// Info describes a device, and never changes. A backend gives every number but Alignment, which is for a [Divider].
 type Info struct {
-	Name     string // what opens it again, such as "cuda:0"
+	Name     string // in errors and reports, such as "cuda:0"
 	Model    string // what its maker calls it
 	GPU      bool
 	Language Language
@@ -62,7 +75,7 @@ const (
 	OpenCL
 )
 
-// A Buffer is memory on a device.
+// A Buffer is memory on a device. Its type is comparable.
 type Buffer interface {
 	// Inspect asks the driver what the buffer is.
 	Inspect() (Facts, error)
@@ -99,7 +112,9 @@ type Queue interface {
 
 // An Event is a point in a queue. If work before it failed, its errors match [ErrDeviceFailed].
 type Event interface {
+	// Reached reports whether Wait would return at once.
 	Reached() (bool, error)
+	// Wait waits until the event is reached, or the device has failed.
 	Wait() error
 	// Release is the last call on an event. The event need not have been reached.
 	Release()

@@ -26,6 +26,7 @@ type Error struct {
 	Kind error  // one of this package's kinds, or nil
 }
 
+// Error returns the call, the name and the code.
 func (e *Error) Error() string { return fmt.Sprintf("%s: %s (%d)", e.Call, e.Name, e.Code) }
 
 // Unwrap returns the Kind.

@@ -13,11 +13,12 @@ type Exposer interface {
 	Handle(b Buffer) Handle
 
 	// Adopt returns a buffer of size bytes, more than 0, over memory that other code allocated, if the driver
-	// confirms that the device can use it. Freeing the buffer leaves the memory to its owner.
+	// confirms that the device can use it. Freeing the buffer leaves the memory to its owner. If there are fewer
+	// bytes, the error matches gpuarray.ErrShape; for memory of the wrong kind, [ErrUnsupported].
 	Adopt(h Handle, size int) (Buffer, Extent, error)
 }
 
-// Handles are a driver's own, for one queue.
+// Handles are a driver's own, for one queue. The backend still owns them.
 type Handles struct{ Device, Context, Queue uintptr }
 
 // A Handle is a driver's own name for memory: an address on the device, or else a memory object.

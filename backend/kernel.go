@@ -1,6 +1,6 @@
 package backend
 
-// A Compiler is a Device that builds kernels from source in its Language.
+// A Compiler is a Device that builds kernels from source in its Language: CUDA C++ as NVRTC takes it, or OpenCL C 1.2.
 type Compiler interface {
 	// Compile builds source. A compiler's complaints are in the error's text.
 	Compile(source string) (Module, error)
@@ -27,8 +27,9 @@ type Limits struct {
 	Shared  int  // bytes of group memory that it declares itself
 }
 
-// A Func is a kernel written in Go. It is called once for each group, on several goroutines, with the bytes
-// of each argument. If it panics, the device fails.
+// A Func is a kernel written in Go. The queue calls it once for each group, in any order and on any goroutines, with
+// all the bytes of each argument's Buffer, or with a copy of its Value that is aligned to 8. If it panics, the queue
+// recovers, and the device fails.
 type Func func(group int, args [][]byte)
 
 // Name implements [Kernel].

@@ -14,6 +14,7 @@ type Span interface {
 	// End counts as a call on the queue, and comes before the others.
 	End() error
 
+	// Reached reports whether the work is done.
 	Reached() (bool, error)
 	// Times returns when the work began and ended, once it is reached. All of a device's spans count from one moment.
 	Times() (start, end time.Duration, err error)

@@ -16,6 +16,7 @@ const (
 	Managed              // Allocator and Meter
 )
 
+// String returns the constant's name.
 func (s Storage) String() string {
 	names := [...]string{"DeviceLocal", "SVM", "HostPointer", "SubBuffer", "MappedPinned", "Managed"}
 	if s < 0 || int(s) >= len(names) {
@@ -55,29 +56,36 @@ type Divider interface {
 
 // A Meter is a Device that knows how much of its memory is free, counting what other processes hold.
 type Meter interface {
+	// FreeMemory returns that many bytes.
 	FreeMemory() (int, error)
 }
 
 // A Stager is a Device that copies faster from and to host memory of its own.
 type Stager interface {
+	// AllocStage returns size bytes, which hold anything. After an error, the caller copies without a stage.
 	AllocStage(size int) (Stage, error)
 }
 
 // A Stage is page-locked host memory, to give to a Queue's Write and Read.
 type Stage interface {
+	// Bytes returns the memory, which is valid until Free.
 	Bytes() []byte
+	// Free releases the memory, which no queued copy still uses.
 	Free() error
 }
 
 // A Guard is a Device that wants to provide the host memory of staged maps, to catch its use after the scope.
 type Guard interface {
+	// Lend returns size bytes, aligned to 16, which hold anything.
 	Lend(size int) ([]byte, error)
+	// Revoke takes back what Lend returned, which no queued copy still uses.
 	Revoke(lent []byte) error
 }
 
 // A HostBuffer is a Buffer that the host can map.
 type HostBuffer interface {
 	Buffer
+	// Sharing never changes for one buffer.
 	Sharing() Sharing
 
 	// Map returns bytes of the buffer, at least one, once the host may touch them. No queued work breaks

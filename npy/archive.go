@@ -43,7 +43,8 @@ func OpenArchive(path string) (*Archive, error) {
 	return a, nil
 }
 
-// NewArchive opens the .npz file that r holds, which has size bytes.
+// NewArchive opens the .npz file that r holds, which has size bytes. r must stay open while arrays are read, and is
+// the caller's to close.
 func NewArchive(r io.ReaderAt, size int64) (*Archive, error) {
 	a, err := newArchive(r, size)
 	return a, errs.In("npy.NewArchive", err)

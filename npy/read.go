@@ -13,8 +13,8 @@ import (
 	"github.com/gpuarray/gpuarray/internal/layout"
 )
 
-// Read reads one array in the .npy format. Its type must be T, or else the error matches [ErrType]. It takes [Convert]
-// and the options of [ga.New].
+// Read reads one array in the .npy format, which the caller owns, and waits until it is on the device. Its type must be T,
+// or else the error matches [ErrType]. It takes [Convert] and the options of [ga.New].
 //
 // It leaves r just after the array, so it can be called again for the next. When there is none, the error matches
 // [io.EOF].

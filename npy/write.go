@@ -13,7 +13,7 @@ import (
 	"github.com/gpuarray/gpuarray/internal/handle"
 )
 
-// Write writes x in the .npy format, in row-major order. A mistake in x is found before anything is written.
+// Write computes x, waits, and writes it in the .npy format, in row-major order. A mistake in x is found before anything is written.
 //
 // It fetches x a piece at a time, so nothing should write to x's arrays meanwhile. What fuses in an expression is computed
 // piece by piece too; the results of reductions, sorts, products and the like are computed once, and held until the end.

@@ -12,7 +12,8 @@ import (
 	"github.com/gpuarray/gpuarray/internal/layout"
 )
 
-// FromMatrix returns a packed array with a copy of any matrix, rounded to T. It takes the options of [ga.New].
+// FromMatrix returns a packed array with a copy of any matrix, rounded to T. The caller owns the array, and m is
+// not read after the call. It takes the options of [ga.New].
 func FromMatrix[T ga.Float](dev *ga.Device, m mat.Matrix, opts ...ga.Option) (*ga.Array[T], error) {
 	a, err := from(dev, ofMatrix(m), rounding[T](), opts)
 	return a, errs.In("gonummat.FromMatrix", err)

@@ -9,7 +9,7 @@ import (
 	"github.com/gpuarray/gpuarray/internal/errs"
 )
 
-// ToDense computes x, which has rank 2, into a new matrix. It takes the options of [ga.ToSlice].
+// ToDense computes x, which has rank 2, into a new matrix, and waits for that. It takes the options of [ga.ToSlice].
 // The only empty shape that gonum has is (0, 0), so any other gives [ga.ErrShape].
 func ToDense[T ga.Float](x ga.Operand[T], opts ...ga.Option) (*mat.Dense, error) {
 	m, err := to(dense, x, widening[T](), opts)

@@ -27,7 +27,7 @@ const (
 )
 
 // From returns a packed array with the colours of any image, converted on the host as package color converts them.
-// It takes the options of [ga.New].
+// The caller owns the array, and img is not read after the call. It takes the options of [ga.New].
 //
 // Samples that the image already has in that form come exactly as they are, even under an alpha of 0.
 func From[T Sample](dev *ga.Device, img image.Image, c Channels, opts ...ga.Option) (*ga.Array[T], error) {

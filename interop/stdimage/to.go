@@ -14,7 +14,7 @@ import (
 // [image.NRGBA]. Alpha may be left out, and is then opaque. One channel needs no axis. A YCbCr image is not subsampled.
 //
 // Samples are scaled to the image's depth on the device. Floats are rounded and clamped, and NaN is 0.
-// It takes the options of [ga.ToSlice].
+// It waits, and takes the options, as [ga.ToSlice] does.
 func To[I Image, T Sample](x ga.Operand[T], opts ...ga.Option) (I, error) {
 	img := blank[I]()
 	if err := paint(img, ga.Cast[T](x), opts); err != nil {

@@ -24,7 +24,7 @@ func OperandOf[T ga.Element](x ga.Operand[T]) Operand {
 // Columns are equally many values of each argument.
 type Columns struct{ bytes [][]byte }
 
-// Column returns those of one.
+// Column returns the values of one argument, which are valid until the loop returns.
 func Column[T ga.Element](c Columns, argument int) []T { return dtype.Slice[T](c.bytes[argument]) }
 
 // Only stands for the result of a function that has no other.

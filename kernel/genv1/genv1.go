@@ -1,7 +1,7 @@
 // Package genv1 is what the files that "gpuarray gen" writes call. It is not for use by hand.
 //
 // Those files live in users' repositories, so this package keeps its API for good, and keeps understanding their C.
-// A translation that needs more will get a package of its own.
+// Both may be added to. A translation that needs either changed will get a package of its own.
 package genv1
 
 import (
@@ -17,8 +17,8 @@ import (
 // A Code is the translation of one function.
 type Code struct {
 	Name     string // of the generated function, for errors
-	C        string
-	Barriers bool
+	C        string // in the words that serve both CUDA and OpenCL
+	Barriers bool   // its threads must run as coroutines on the CPU
 
 	plain     atomic.Pointer[instance] // if the function is not generic
 	instances sync.Map                 // by type arguments

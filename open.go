@@ -98,7 +98,7 @@ func named(name string) (b backend.Device, err error) {
 
 // OpenBackend makes a Device of a backend's own. The Device takes it over, and closes it, even on failure.
 func OpenBackend(b backend.Device, opts ...DeviceOption) (*Device, error) {
-	if b == nil {
+	if errs.IsNil(b) {
 		return nil, errs.In("OpenBackend", errs.Zero("backend"))
 	}
 	return open("OpenBackend", b, engine.Config{Why: "the program supplied it"}, opts)

@@ -81,8 +81,15 @@ func keepUnless(n *graph.Node, err error) (*graph.Node, error) {
 	if err == nil {
 		return n, nil
 	}
-	if closeErr := engine.Close(n); closeErr != nil {
-		err = errors.Join(err, closeErr)
+	return nil, closeAll(err, n)
+}
+
+// closeAll closes arrays, and returns err as it is unless there is another to join it.
+func closeAll(err error, arrays ...*graph.Node) error {
+	for _, n := range arrays {
+		if closeErr := engine.Close(n); closeErr != nil {
+			err = errors.Join(err, closeErr)
+		}
 	}
-	return nil, err
+	return err
 }

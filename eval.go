@@ -2,8 +2,6 @@ package gpuarray
 
 import (
 	"cmp"
-	"errors"
-	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/engine"
 	"github.com/gpuarray/gpuarray/internal/errs"
@@ -56,7 +54,7 @@ func Value[T Element](x Operand[T], opts ...Option) (v T, err error) {
 }
 
 func toHost[T Element](n *graph.Node, opts []Option) (data []T, err error) {
-	e, err := prepare(n, opts, aboutQueue|aboutDevice|aboutContext)
+	e, err := prepare(n, opts, aboutFetch)
 	if err == nil {
 		err = engine.FitsHost(n)
 	}
@@ -67,11 +65,7 @@ func toHost[T Element](n *graph.Node, opts []Option) (data []T, err error) {
 		if n, err = e.intoArray(); err != nil {
 			return nil, err
 		}
-		defer func() {
-			if closeErr := engine.Close(n); closeErr != nil {
-				err = errors.Join(err, closeErr)
-			}
-		}()
+		defer func() { err = closeAll(err, n) }()
 	}
 	data = make([]T, n.Size())
 	if err := copyTo(e.ctx, data, n); err != nil {
@@ -81,39 +75,20 @@ func toHost[T Element](n *graph.Node, opts []Option) (data []T, err error) {
 }
 
 func bothToHost[A, B Element](a, b *graph.Node, opts []Option) (as []A, bs []B, err error) {
-	if err := cmp.Or(a.Err, b.Err); err != nil {
-		return nil, nil, err
+	s, err := beginSteps("ToSlices", []*graph.Node{a, b}, opts, aboutFetch)
+	if err == nil {
+		err = cmp.Or(engine.FitsHost(a), engine.FitsHost(b))
 	}
-	placed := a
-	if engine.DeviceOf(a) == nil {
-		placed = b
-	}
-	e, err := prepare(placed, opts, aboutQueue|aboutDevice|aboutContext)
 	if err != nil {
 		return nil, nil, err
 	}
-	if other := engine.DeviceOf(b); other != nil && other != e.device {
-		return nil, nil, graph.MixedDevices(e.device, other)
-	}
-	if err := cmp.Or(engine.FitsHost(a), engine.FitsHost(b)); err != nil {
-		return nil, nil, err
-	}
-	both := []plan.Assignment{{Src: a}, {Src: b}}
-	for i := range both {
-		if both[i].Dst, err = e.arrayFor(both[i].Src); err != nil {
-			return nil, nil, err
-		}
-		defer func() {
-			if closeErr := engine.Close(both[i].Dst); closeErr != nil {
-				err = errors.Join(err, closeErr)
-			}
-		}()
-	}
-	if err := e.device.Assign(e.ctx, e.queue, slices.Clone(both)); err != nil {
+	defer func() { err = closeAll(err, s.held...) }()
+	arrays, err := s.compute(engine.Wish{}, a, b)
+	if err != nil {
 		return nil, nil, err
 	}
 	as, bs = make([]A, a.Size()), make([]B, b.Size())
-	return as, bs, cmp.Or(copyTo(e.ctx, as, both[0].Dst), copyTo(e.ctx, bs, both[1].Dst))
+	return as, bs, cmp.Or(copyTo(s.ctx, as, arrays[0]), copyTo(s.ctx, bs, arrays[1]))
 }
 
 // An evaluation is an expression, and options whose device is the one to compute it on.
@@ -145,12 +120,8 @@ func prepare(n *graph.Node, opts []Option, accepted topic) (evaluation, error) {
 	return evaluation{o, n}, nil
 }
 
-func (e evaluation) arrayFor(n *graph.Node) (*graph.Node, error) {
-	return e.device.New(e.ctx, engine.Spec{Type: n.Type, Shape: n.Shape, Wish: e.wish, Queue: e.queue})
-}
-
 func (e evaluation) intoArray() (*graph.Node, error) {
-	dst, err := e.arrayFor(e.node)
+	dst, err := e.device.New(e.ctx, engine.Spec{Type: e.node.Type, Shape: e.node.Shape, Wish: e.wish, Queue: e.queue})
 	if err != nil {
 		return nil, err
 	}

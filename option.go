@@ -25,6 +25,7 @@ const (
 	aboutStrides
 
 	aboutArray = aboutStorage | aboutPages | aboutQueue | aboutContext
+	aboutFetch = aboutDevice | aboutQueue | aboutContext
 )
 
 type option struct {

@@ -1,7 +1,6 @@
 package gpuarray
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/engine"
@@ -23,15 +22,10 @@ type steps struct {
 // inSteps runs build on the device of the operands, and evaluates what it returns into arrays with the options of
 // Eval. It closes every other array that was made.
 func inSteps(name string, operands []*graph.Node, opts []Option, build func(*steps) ([]*graph.Node, error)) ([]*graph.Node, error) {
-	if failed := graph.Failed(operands...); failed != nil {
-		return nil, failed.Err
-	}
-	placed := max(slices.IndexFunc(operands, func(n *graph.Node) bool { return n.Store != nil }), 0)
-	e, err := prepare(operands[placed], opts, aboutArray|aboutDevice)
+	s, err := beginSteps(name, operands, opts, aboutArray|aboutDevice)
 	if err != nil {
 		return nil, errs.In(name, err)
 	}
-	s := &steps{options: e.options, name: name}
 	results, err := build(s)
 	if err == nil {
 		results, err = s.compute(s.wish, results...)
@@ -39,12 +33,20 @@ func inSteps(name string, operands []*graph.Node, opts []Option, build func(*ste
 	if err == nil {
 		s.held = s.held[:len(s.held)-len(results)]
 	}
-	for _, n := range s.held {
-		if closeErr := engine.Close(n); closeErr != nil {
-			err = errors.Join(err, closeErr)
-		}
+	return results, errs.In(name, closeAll(err, s.held...))
+}
+
+// beginSteps chooses the device, which is that of the first operand to have one.
+func beginSteps(name string, operands []*graph.Node, opts []Option, accepted topic) (*steps, error) {
+	if failed := graph.Failed(operands...); failed != nil {
+		return nil, failed.Err
 	}
-	return results, errs.In(name, err)
+	placed := max(slices.IndexFunc(operands, func(n *graph.Node) bool { return n.Store != nil }), 0)
+	e, err := prepare(operands[placed], opts, accepted)
+	if err != nil {
+		return nil, err
+	}
+	return &steps{options: e.options, name: name}, nil
 }
 
 // compute evaluates expressions, all from one snapshot, into new arrays.

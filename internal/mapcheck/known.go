@@ -71,6 +71,8 @@ func (f *frame) foreign(call *ast.CallExpr) []value {
 		return []value{first.copied()}
 	case "slices.All", "slices.Values", "slices.Backward":
 		return []value{first.enclosed().or(first.copied())}
+	case gonumPackage + ".NewDense", gonumPackage + ".NewVecDense", gonumPackage + ".NewCDense":
+		return []value{nth(args, len(call.Args)-1).under(entries)}
 	case "bytes.NewReader", "bytes.NewBuffer":
 		return []value{first.enclosed()}
 	case "errors.Join", "fmt.Errorf":
@@ -116,7 +118,7 @@ func (f *frame) foreignMethod(call *ast.CallExpr, receiver argument) value {
 		}
 		f.storeBehind(receiver.expr, receiver.behind(pointee+element), kept, leak{stored, f.blame(call)})
 	}
-	return nil
+	return sharedBy(f.callee(call), receiver.value)
 }
 
 func (f *frame) isTraced(mapping ast.Expr) bool {

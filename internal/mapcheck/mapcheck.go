@@ -19,9 +19,9 @@ var Analyzer = &analysis.Analyzer{
 	Name: "mapcheck",
 	Doc: `check that mapped slices stay in their scope, and that every BeginMap has an Unmap
 
-The slice that Map or MapWrite lends, and MapRead's Reader, are valid only until the callback returns, and a
-Mapping's Data only until Unmap. This check reports one that is stored, sent, returned or left with a goroutine,
-one that is used after Unmap, and a BeginMap that can reach a return with no Unmap.
+The slice that Map or MapWrite lends, MapRead's Reader, and a mapped matrix or image are valid only until the
+callback returns, and a Mapping's Data only until Unmap. This check reports one that is stored, sent, returned or
+left with a goroutine, one that is used after Unmap, and a BeginMap that can reach a return with no Unmap.
 
 The comment "//gpuarray:ignore reason" silences the findings on its line or, alone on a line, on the next.`,
 	Requires: []*analysis.Analyzer{inspect.Analyzer},
@@ -40,9 +40,10 @@ func run(pass *analysis.Pass) (any, error) {
 	traced := set[mappingUse]{}
 	for at := range root.Preorder((*ast.CallExpr)(nil)) {
 		call := at.Node().(*ast.CallExpr)
-		switch method := c.libraryMethod(call); method {
-		case "Map", "MapWrite", "MapRead":
-			c.checkCallback(method, call)
+		if l, lends := c.loanOf(call); lends {
+			c.checkCallback(l, call)
+		}
+		switch c.libraryMethod(call) {
 		case "BeginMap":
 			c.checkUnmapped(at)
 		case "Data":

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 )
 
-// checkCallback follows the parameter of the function given to Map, MapWrite or MapRead.
-func (c checker) checkCallback(method string, call *ast.CallExpr) {
+// checkCallback follows the parameter of the function that a loan is made to.
+func (c checker) checkCallback(l loan, call *ast.CallExpr) {
 	if len(call.Args) == 0 {
 		return
 	}
@@ -16,14 +16,12 @@ func (c checker) checkCallback(method string, call *ast.CallExpr) {
 	if fn == nil || fn.signature.Params().Len() != 1 {
 		return
 	}
-	s := scope{what: "the mapped slice", end: method + " returns", copy: "slices.Clone"}
-	if method == "MapRead" {
-		s.what, s.copy = "the Reader", "CopyTo"
-	}
-	f := &frame{tracer: c.newTracer(s, fn), state: newState(), fn: fn}
-	f.add(place{root: fn.signature.Params().At(0)}, mapped, leak{})
+	lent := fn.signature.Params().At(0)
+	f := &frame{tracer: c.newTracer(l.scope, fn), state: newState(), fn: fn}
+	f.add(place{root: lent}, mapped.under(l.path), leak{})
 	f.run()
-	c.reportLeaks(s, f.outliving())
+	f.holds.remove(func(h hold) bool { return h.root == lent }) // the lender empties a matrix or an image afterwards
+	c.reportLeaks(l.scope, f.outliving())
 }
 
 // A mappingUse is a Mapping, and a function that takes its Data.

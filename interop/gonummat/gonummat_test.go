@@ -152,6 +152,7 @@ func TestGonumWorksOnAMappedArray(t *testing.T) {
 		a := must(ga.FromSlice(dev, counting(6), ga.Shape{2, 3}, ga.HostVisible))(t)
 		before, failure := dev.Stats().CopiedBytes, errors.New("failure")
 		var kept *mat.Dense
+		//gpuarray:ignore the test checks that it is empty afterwards
 		if err := gonummat.MapDense(a.Tile(), func(m *mat.Dense) error { kept = m; m.Scale(2, m); return failure }); !errors.Is(err, failure) {
 			t.Errorf("got %v", err)
 		}

@@ -249,7 +249,7 @@ func TestAMappedArrayIsDrawnOn(t *testing.T) {
 		x := must(ga.New[uint8](dev, ga.Shape{2, 2, 4}, ga.HostVisible))(t)
 		var kept *image.NRGBA
 		err := stdimage.Map(x.Tile(), func(img *image.NRGBA) error {
-			kept = img
+			kept = img //gpuarray:ignore the test checks that it is empty afterwards
 			img.SetNRGBA(0, 1, color.NRGBA{1, 2, 3, 4})
 			return nil
 		})

@@ -42,7 +42,9 @@ func (d *Device) assign(ctx context.Context, q *Queue, assignments []plan.Assign
 	}
 	c := calls.Get().(*call)
 	defer c.recycle()
-	if err := c.Read(assignments); err != nil {
+	if !guarded {
+		c.ReadChecks(assignments)
+	} else if err := c.Read(assignments); err != nil {
 		return err
 	}
 	if guarded && len(c.Guards) > 0 {

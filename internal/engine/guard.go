@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/errs"
@@ -30,10 +29,8 @@ func (d *Device) checkIndices(ctx context.Context, q *Queue, r *plan.Request) (e
 	for i, g := range guards {
 		checks[i] = plan.Assignment{Dst: graph.NewWindow(found.Store, found.Type, layout.Layout{Offset: i}), Src: g.Offender()}
 	}
-	for some := range slices.Chunk(checks, plan.MaxAssignments) {
-		if err := d.assign(ctx, q, some, false); err != nil {
-			return err
-		}
+	if err := d.assign(ctx, q, checks, false); err != nil {
+		return err
 	}
 	offenders := make([]uint64, len(guards))
 	if err := Download(ctx, dtype.Bytes(offenders), found); err != nil {

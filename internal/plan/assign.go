@@ -126,7 +126,7 @@ func (p *planner) endangered(batches []*batch) []bool {
 	}
 	endangered := make([]bool, len(p.roots))
 	for _, c := range p.clashes {
-		if last[c.src] > last[c.dst] || last[c.src] == last[c.dst] && (!c.same || shuffled[c.src]) {
+		if c.src < 0 || last[c.src] > last[c.dst] || last[c.src] == last[c.dst] && (!c.same || shuffled[c.src]) {
 			endangered[c.dst] = true
 		}
 	}

@@ -8,10 +8,6 @@ import (
 	"github.com/gpuarray/gpuarray/internal/layout"
 )
 
-// An entry that is needed at several positions, or by several reductions, is computed again for each if it
-// takes at most this many steps: that is cheaper than a trip through memory.
-const cheapSteps = 24
-
 type planner struct {
 	*Request
 	target   Target
@@ -20,9 +16,10 @@ type planner struct {
 	gathers  bool             // some entry does
 	reduces  bool             // some entry does
 	builders map[int]*Builder // by the entry of their Call
-	largest  int              // the most distinct elements of any window
+	largest  int              // the most elements of a temporary that is no burden
 
 	// For each entry:
+	shared []bool // it is needed at several positions, or by several kernels
 	stored []bool // other kernels read it from a temporary
 	needed []bool // and some kernel does
 	depth  []int
@@ -35,14 +32,15 @@ type planner struct {
 func Build(r *Request, target Target, device Device) (*Plan, error) {
 	n := len(r.entries)
 	p := &planner{
-		Request: r, target: target, device: device, builders: map[int]*Builder{},
+		Request: r, target: target, device: device, builders: map[int]*Builder{}, largest: smallTemp,
 		stored: make([]bool, n), needed: make([]bool, n), depth: make([]int, n), uses: make([]int, n),
-		tempBytes: make([]int, n),
+		shared: make([]bool, n), tempBytes: make([]int, n),
 	}
 	for _, w := range r.Windows {
 		lo, hi := w.Span()
 		p.largest = max(p.largest, min(w.Size(), hi-lo+1))
 	}
+	p.findShared()
 	p.survey()
 	last := p.assign()
 
@@ -57,47 +55,6 @@ func Build(r *Request, target Target, device Device) (*Plan, error) {
 	kernels = append(kernels, last...)
 	return &Plan{Kernels: kernels, Temps: shareTemps(kernels, p.tempBytes)}, p.err
 }
-
-// survey measures the entries, and chooses those to be stored whatever room the kernels have.
-func (p *planner) survey() {
-	// Elementwise users all see an entry the same way. Each view and each reduction sees it in its own.
-	direct, indirect := make([]int, len(p.entries)), make([]int, len(p.entries))
-	for _, root := range p.roots {
-		p.uses[root]++
-		direct[root] = 1
-	}
-	for _, e := range p.entries {
-		p.gathers, p.reduces = p.gathers || e.Kind == graph.Gather, p.reduces || e.Kind == graph.Reduce
-		for j, arg := range e.args {
-			p.uses[arg]++
-			if e.Kind == graph.Apply || e.Kind == graph.Guard || e.Kind == graph.Gather && j == 1 {
-				direct[arg] = 1
-			} else {
-				indirect[arg]++
-			}
-		}
-	}
-
-	steps := make([]int, len(p.entries))
-	for i, e := range p.entries {
-		if e.Kind == graph.Apply || e.Kind == graph.Gather {
-			steps[i] = 1
-		}
-		for j, arg := range e.args {
-			p.depth[i] = max(p.depth[i], p.depth[arg]+1)
-			if !slices.Contains(e.args[:j], arg) {
-				steps[i] = min(steps[i]+steps[arg], maxSteps)
-			}
-		}
-		if e.Kind == graph.Reduce || e.Kind == graph.Output || e.Kind != graph.Call && direct[i]+indirect[i] > 1 && steps[i] > cheapSteps && p.storable(i) {
-			p.stored[i], p.depth[i], steps[i] = true, 0, 0
-		}
-	}
-}
-
-// storable reports whether an entry's temporary would be no larger than an array that the request has
-// anyway. An outer product that is only ever reduced may be far larger than the device's memory.
-func (p *planner) storable(i int) bool { return p.entries[i].Size() <= p.largest }
 
 // fill returns the kernels that fill an entry's temporary, if that is needed. A Call fills those of its results.
 func (p *planner) fill(i int) []*Kernel {
@@ -126,7 +83,22 @@ func (p *planner) evaluate(dst Operand, root, self int) []*Kernel {
 	if k == nil {
 		k, _ = p.fuse(dst.Shape, []int{root}, 1, self)
 	}
-	return p.elementwise(k, dst)
+	kernels := p.elementwise(k, dst)
+	if root == self && k.words(len(k.Inputs)+1) > p.target.ArgumentWords() {
+		return append(p.pack(k), k)
+	}
+	return kernels
+}
+
+// pack is for a kernel that cannot be cut, and whose strides are too many to be arguments: one call of a function with many
+// operands, over many axes. It returns the kernels that copy the inputs to where they lie as the output does, along one axis.
+func (p *planner) pack(k *Kernel) (copies []*Kernel) {
+	for i, in := range k.Inputs {
+		k.Inputs[i] = p.newTemp(in.Type, k.Dims)
+		copies = append(copies, p.elementwise(reading(in), k.Inputs[i])...)
+	}
+	arrangeElementwise(k)
+	return copies
 }
 
 // elementwise completes a fused kernel by storing its results. It may cut it into several.

@@ -26,12 +26,20 @@ type fuser struct {
 	*writer
 	values map[visit]int
 	rows   *rowAxes // nil unless it may take in reductions
+	beyond depths   // what it leaves out, whatever room it has
 
 	steps    int
-	reserved int  // operands that are promised a place: outputs, and arguments not reached yet
-	full     bool // something was left out for lack of room
-	stale    bool // an entry became a temporary after it was fused, so the kernel must be gathered again
+	reserved int   // operands that are promised a place: outputs, and arguments not reached yet
+	leftOut  []int // the entries for which there was no room
+	stale    bool  // an entry became a temporary after it was fused, so the kernel must be gathered again
 }
+
+// depths are those above lo, and up to hi.
+type depths struct{ lo, hi int }
+
+func (d depths) has(depth int) bool { return d.lo < depth && depth <= d.hi }
+
+func (f *fuser) full() bool { return len(f.leftOut) > 0 }
 
 // A view is a Select, Reshape or Gather entry, seen through the views around it.
 type view struct {
@@ -62,21 +70,54 @@ func (p *planner) fuse(shape []int, roots []int, outputs, self int) (k *Kernel, 
 }
 
 func (p *planner) fuseWith(rows *rowAxes, shape []int, roots []int, outputs, self int) (k *Kernel, full bool) {
-	for {
-		f := p.newFuser(rows, shape, outputs+len(roots))
-		if !f.fits(0, nil, 1) && len(roots) > 1 {
-			return nil, true
-		}
-		for _, root := range roots {
-			f.reserved--
-			if root == self {
-				f.kernel.Results = append(f.kernel.Results, f.compute(root, nil))
-			} else {
-				f.kernel.Results = append(f.kernel.Results, f.value(root, nil))
+	gather := func(beyond depths) *fuser {
+		for {
+			if rows != nil {
+				*rows = rowAxes{}
+			}
+			f := p.newFuser(rows, shape, outputs+len(roots))
+			if f.beyond = beyond; !f.fits(0, nil, 1) && len(roots) > 1 {
+				return nil
+			}
+			if f.gather(roots, self); !f.stale {
+				return f
 			}
 		}
-		if !f.stale {
-			return f.kernel, f.full
+	}
+	f := gather(depths{})
+	switch {
+	case f == nil:
+		return nil, true
+	case len(roots) > 1: // the caller can make do with fewer
+		return f.kernel, f.full()
+	case rows == nil && p.outgrow(f.leftOut):
+		return p.fuseWith(rows, shape, roots, outputs, self)
+	case len(f.leftOut) == 0, len(f.leftOut) == 1 && rows == nil:
+		return f.kernel, f.full()
+	}
+
+	// Room ran out at the foot of a chain, and so for every side branch on the way back up. Each of those would become a
+	// kernel that computes much of the chain again. A cut straight across, nearer the top, leaves room for them.
+	top := p.height(roots[0])
+	for reach := maxSteps / 2; reach >= 2; reach /= 2 {
+		if 2*reach > top {
+			continue
+		}
+		if cut := gather(depths{reach / 2, top - reach}); !cut.full() {
+			return cut.kernel, false
+		}
+	}
+	return f.kernel, true
+}
+
+// gather adds the roots to the kernel's results.
+func (f *fuser) gather(roots []int, self int) {
+	for _, root := range roots {
+		f.reserved--
+		if root == self {
+			f.kernel.Results = append(f.kernel.Results, f.compute(root, nil))
+		} else {
+			f.kernel.Results = append(f.kernel.Results, f.value(root, nil))
 		}
 	}
 }
@@ -126,10 +167,10 @@ func (f *fuser) value(i int, v *view) int {
 		at = f.scalar(fixed(e.Type, e.Reduction.Empty))
 	case e.Kind == graph.Reduce && f.foldsRows(i, v):
 		at = f.foldRow(i)
-	case f.stored[i]:
+	case f.stored[i], f.beyond.has(f.depth[i]) && f.storable(i):
 		at = f.load(f.temp(i), v)
 	case len(e.args) > 0 && !f.fits(len(e.args), v, 1) && (f.storable(i) || !f.fits(len(e.args), v, stretch)):
-		f.full = true
+		f.leftOut = append(f.leftOut, i)
 		at = f.load(f.temp(i), v)
 	default:
 		at = f.compute(i, v)

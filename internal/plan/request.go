@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
@@ -32,7 +33,13 @@ type Request struct {
 	roots   []int   // the entry of each source
 	clashes []clash
 	seen    map[*graph.Node]int // kept only once there are too many entries to search
-	stack   []*graph.Node
+	stack   []pending
+}
+
+// A pending node is entered once its arguments are, as those before next have been.
+type pending struct {
+	*graph.Node
+	next int
 }
 
 type entry struct {
@@ -43,11 +50,15 @@ type entry struct {
 
 // A clash is a destination that shares elements with a window that is read.
 type clash struct {
-	dst, src int
+	dst, src int  // src is -1 for any number of windows
 	same     bool // every index is the same element in both
 }
 
-const searchable = 32
+const (
+	searchable = 32
+	// maxClashes is how many are told apart. There may be one for each pair of a destination and a window.
+	maxClashes = 1 << 14
+)
 
 // Destinations returns how many of Windows are written.
 func (r *Request) Destinations() int { return len(r.roots) }
@@ -69,49 +80,58 @@ func (r *Request) Read(assignments []Assignment) error {
 	if len(assignments) > MaxAssignments {
 		return errs.New(errs.ErrUnsupported, "%d assignments are above the limit of %d", len(assignments), MaxAssignments)
 	}
+	if !r.read(assignments, MaxNodes) {
+		return errs.New(errs.ErrUnsupported,
+			"the expression has more than the limit of %d nodes: evaluate a part of it first", MaxNodes)
+	}
+	return r.findClashes()
+}
+
+// ReadChecks is Read for the checks of another request's Guards, whose destinations are theirs alone. That request was
+// held to the limits, so they are not: checks that were made in several calls would each compute what the others share.
+func (r *Request) ReadChecks(checks []Assignment) { r.read(checks, math.MaxInt) }
+
+// read reports whether there are at most that many nodes.
+func (r *Request) read(assignments []Assignment, most int) bool {
 	r.put(len(assignments))
 	for _, a := range assignments {
 		r.Windows = append(r.Windows, a.Dst)
 		r.putWindow(a.Dst)
 	}
 	for _, a := range assignments {
-		root, err := r.flatten(a.Src)
-		if err != nil {
-			return err
+		if r.find(a.Src) < 0 && !r.flatten(a.Src, most) {
+			return false
 		}
-		r.roots = append(r.roots, root)
+		r.roots = append(r.roots, r.find(a.Src))
 	}
 	r.put(int(graph.Mistake)) // no entry starts so
 	r.put(r.roots...)
-	return r.findClashes()
+	return true
 }
 
 // flatten enters root and all below it. It keeps its own stack, since an expression may be very deep.
-func (r *Request) flatten(root *graph.Node) (int, error) {
-	r.stack = append(r.stack, root)
-next:
+func (r *Request) flatten(root *graph.Node, most int) bool {
+	r.stack = append(r.stack, pending{Node: root})
 	for len(r.stack) > 0 {
-		if len(r.entries)+len(r.stack) > MaxNodes {
-			return 0, errs.New(errs.ErrUnsupported,
-				"the expression has more than the limit of %d nodes: evaluate a part of it first", MaxNodes)
+		if len(r.entries)+len(r.stack) > most {
+			return false
 		}
-		e := entry{Node: r.stack[len(r.stack)-1]}
-		first := len(r.args)
-		for _, arg := range e.Args {
-			at := r.find(arg)
-			if at < 0 {
-				r.args, r.stack = r.args[:first], append(r.stack, arg)
-				continue next
+		top := &r.stack[len(r.stack)-1]
+		if top.next < len(top.Args) {
+			arg := top.Args[top.next]
+			if top.next++; r.find(arg) < 0 {
+				r.stack = append(r.stack, pending{Node: arg})
 			}
-			r.args = append(r.args, at)
+			continue
 		}
-		e.args = r.args[first:]
+		first := len(r.args)
+		for _, arg := range top.Args {
+			r.args = append(r.args, r.find(arg))
+		}
+		r.enter(entry{Node: top.Node, args: r.args[first:]})
 		r.stack = r.stack[:len(r.stack)-1]
-		if e.Node != root || r.find(root) < 0 {
-			r.enter(e)
-		}
 	}
-	return r.find(root), nil
+	return true
 }
 
 func (r *Request) find(n *graph.Node) int {
@@ -190,6 +210,11 @@ func (r *Request) findClashes() error {
 			if j < len(r.roots) {
 				return errs.New(errs.ErrShape, "destinations %d and %d, of shapes %s and %s, share elements",
 					i, j, layout.Format(dst.Shape), layout.Format(other.Shape))
+			}
+			if len(r.clashes) >= maxClashes {
+				r.clashes = append(r.clashes, clash{dst: i, src: -1})
+				r.put(i, 0)
+				break
 			}
 			c := clash{i, j, dst.Equal(other.Layout)}
 			r.clashes = append(r.clashes, c)

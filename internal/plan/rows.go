@@ -63,7 +63,7 @@ func (p *planner) fuseReducedRows(i int, out Operand) *Kernel {
 	}
 	f := p.newFuser(&rowAxes{e.Axes}, e.Args[0].Shape, 2)
 	f.kernel.Results = []int{f.foldRow(i)}
-	if f.full || f.stale || len(f.kernel.reductions()) < 2 {
+	if f.full() || f.stale || len(f.kernel.reductions()) < 2 {
 		return nil
 	}
 	return p.byRows(f.kernel, f.rows, []Operand{p.perRow(i, out)})

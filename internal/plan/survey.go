@@ -1,0 +1,112 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gpuarray/gpuarray/internal/graph"
+)
+
+// An entry that is needed at several positions, or by several reductions, is computed again for each if it
+// takes at most this many steps, and reads at most this many temporaries: that is cheaper than a trip through memory.
+const (
+	cheapSteps = 24
+	cheapTemps = 12
+)
+
+// A temporary of at most this many elements is too small to be worth avoiding.
+const smallTemp = 1 << 16
+
+// findShared counts the uses of each entry, from the roots down.
+//
+// Each view, reduction and routine is a viewer that sees its argument in its own way, and elementwise entries pass their viewers
+// on. An entry is shared if it is a viewer's argument and has another use, or if many viewers meet at it. A few are let be,
+// since reductions of rows may yet join one kernel.
+func (p *planner) findShared() {
+	const destinations, many = -1, 4
+	viewers, viewed := make([][]int, len(p.entries)), make([]bool, len(p.entries))
+	for _, root := range p.roots {
+		p.uses[root]++
+		viewers[root] = []int{destinations}
+	}
+	for i, e := range slices.Backward(p.entries) {
+		p.gathers, p.reduces = p.gathers || e.Kind == graph.Gather, p.reduces || e.Kind == graph.Reduce
+		if p.shared[i] = viewed[i] && p.uses[i] > 1 || len(viewers[i]) == many; p.shared[i] {
+			viewers[i] = []int{i}
+		}
+		for j, arg := range e.args {
+			passed := viewers[i]
+			switch {
+			case e.Kind == graph.Apply, e.Kind == graph.Guard, e.Kind == graph.Gather && j == 1:
+			case e.Kind == graph.Reduce, e.Kind == graph.Call: // which run once, however many see them
+				passed, viewed[arg] = []int{i}, true
+			default:
+				passed, viewed[arg] = append([]int{i}, passed[1:]...), true
+			}
+			p.uses[arg]++
+			viewers[arg] = union(viewers[arg], passed, many)
+		}
+	}
+}
+
+// survey measures the entries, and chooses those to be stored whatever room the kernels have.
+func (p *planner) survey() {
+	steps, temps := make([]int, len(p.entries)), make([][]int, len(p.entries))
+	for i, e := range p.entries {
+		if e.Kind == graph.Call {
+			continue
+		}
+		if e.Kind == graph.Apply || e.Kind == graph.Gather {
+			steps[i] = 1
+		}
+		for j, arg := range e.args {
+			if !slices.Contains(e.args[:j], arg) {
+				steps[i], temps[i] = min(steps[i]+steps[arg], maxSteps), union(temps[i], temps[arg], cheapTemps+1)
+			}
+		}
+		p.depth[i] = p.height(i)
+		dear := steps[i] > cheapSteps || len(temps[i]) > cheapTemps
+		if e.Kind == graph.Reduce || e.Kind == graph.Output || p.shared[i] && dear && p.storable(i) {
+			p.stored[i], p.depth[i], steps[i], temps[i] = true, 0, 0, []int{i}
+		}
+	}
+}
+
+// union returns at most that many of the members of two sets. It may be either of them.
+func union(a, b []int, most int) []int {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	for _, member := range b {
+		if len(a) < most && !slices.Contains(a, member) {
+			a = append(slices.Clip(a), member)
+		}
+	}
+	return a
+}
+
+// height returns the depth that an entry has where it is computed, and not read from a temporary.
+func (p *planner) height(i int) (depth int) {
+	for _, arg := range p.entries[i].args {
+		depth = max(depth, p.depth[arg]+1)
+	}
+	return depth
+}
+
+// storable reports whether an entry's temporary would be small, or no larger than an array that the request has
+// anyway. An outer product that is only ever reduced may be far larger than the device's memory.
+func (p *planner) storable(i int) bool { return p.entries[i].Size() <= p.largest }
+
+// outgrow is given entries that no kernel has room for. If any is not storable, then avoiding temporaries of its size
+// has failed, and would only go on multiplying the work. It allows them, and reports that it did.
+func (p *planner) outgrow(entries []int) bool {
+	size := 0
+	for _, i := range entries {
+		size = max(size, p.entries[i].Size())
+	}
+	if size <= p.largest {
+		return false
+	}
+	p.largest = max(size, 2*p.largest) // so that there are few surveys
+	p.survey()
+	return true
+}

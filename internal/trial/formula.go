@@ -57,14 +57,20 @@ func (f *formula) recent() *term {
 // window returns one that the formula has used before, or else a new one, which is mostly of that kind.
 func (f *formula) window(k *kind, shape []int) window {
 	for _, w := range f.windows {
-		if slices.Equal(w.places.Shape, shape) && f.oneIn(3) {
+		if slices.Equal(w.places.Shape, shape) && f.oneIn(4) {
 			return w
 		}
 	}
 	if f.oneIn(4) {
 		k = nil
 	}
-	f.windows = append(f.windows, f.shaped(f.arrayOf(k), shape))
+	a, start := f.arrayOf(k), f.rng.IntN(f.room)&^oneOf(f.program, 0, 15)
+	if len(f.windows) > 0 && f.oneIn(3) { // the closest of overlaps, as of a matrix with its transpose
+		if near := oneOf(f.program, f.windows...); len(near.places.Data) > 0 {
+			a, start = near.array, slices.Min(near.places.Data)+oneOf(f.program, 0, 0, 0, 1)
+		}
+	}
+	f.windows = append(f.windows, f.shaped(a, start, shape))
 	return f.windows[len(f.windows)-1]
 }
 

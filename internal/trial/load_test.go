@@ -33,6 +33,7 @@ type shop struct {
 	board    *ga.Array[int32]
 	counter  *ga.Array[int32] // all of whose elements anyone adds to
 	counted  atomic.Int32
+	banner   *ga.Array[int32]         // which has one value throughout, and takes several chunks to copy
 	notice   atomic.Pointer[notice]   // which anyone may replace and close
 	queue    atomic.Pointer[ga.Queue] // likewise
 }
@@ -64,6 +65,8 @@ func TestLoad(t *testing.T) {
 		check(r.T, err)
 		s.counter, err = ga.New[int32](r.dev, ga.Shape{length})
 		check(r.T, err)
+		s.banner, err = ga.New[int32](r.dev, ga.Shape{300_000})
+		check(r.T, err)
 		var crew []*worker
 		for tile := range s.board.Tiles(height, 2) {
 			w := &worker{shop: s, rng: rand.New(rand.NewPCG(testdev.Seed(), uint64(len(crew)))), tile: tile, large: len(crew) < 2}
@@ -82,7 +85,7 @@ func TestLoad(t *testing.T) {
 var jobs = []func(*worker) error{
 	(*worker).useTile, (*worker).useTile, (*worker).count, (*worker).count, (*worker).readNotice, (*worker).readNotice,
 	(*worker).replaceNotice, (*worker).replaceQueues, (*worker).roundTrip, (*worker).roundTrip, (*worker).sort,
-	(*worker).replay, (*worker).giveUp, (*worker).runProgram,
+	(*worker).replay, (*worker).giveUp, (*worker).useBanner, (*worker).runProgram,
 }
 
 func (w *worker) operate() error {
@@ -159,12 +162,31 @@ func (w *worker) count() (err error) {
 	return unless(err, ga.ErrMapped, ga.ErrClosed)
 }
 
+// useBanner is never refused, and never sees a part of another's write.
+func (w *worker) useBanner() error {
+	switch w.rng.IntN(8) {
+	case 0:
+		return w.banner.CopyFrom(slices.Repeat([]int32{w.rng.Int32()}, w.banner.Shape().Size()))
+	case 1:
+		got, err := ga.ToSlice(w.banner)
+		if err != nil {
+			return err
+		}
+		return uniform(got, got[0])
+	}
+	return w.banner.On(w.queue).Fill(w.rng.Int32())
+}
+
 // readNotice gets the right values or ErrClosed, whenever the notice is closed.
 func (w *worker) readNotice() error {
 	n := w.notice.Load()
-	if w.rng.IntN(2) == 0 {
+	switch w.rng.IntN(3) {
+	case 0:
 		got, err := ga.ToSlice(incremented(n), w.queue)
 		return errors.Join(unless(err, ga.ErrClosed), uniform(got, n.value+1))
+	case 1:
+		got, err := ga.ToSlice(n.Slice(ga.Whole().Step(-2)))
+		return errors.Join(unless(err, ga.ErrClosed), uniform(got, n.value))
 	}
 	return unless(n.MapRead(func(r mapping.Reader[int32]) error {
 		runtime.Gosched()

@@ -87,8 +87,9 @@ func (p *program) cut(a *array, cut Cut, height, length int) window {
 	return a.whole()
 }
 
-// shaped returns a window of any shape that fits twice into the program's room. It may be strided and transposed.
-func (p *program) shaped(a *array, shape []int) window {
+// shaped returns a window of any shape that fits twice into the program's room. It may be strided and transposed. It
+// lies from first on, if that leaves room for it.
+func (p *program) shaped(a *array, first int, shape []int) window {
 	order := reference.Steps(0, len(shape), 1)
 	if p.oneIn(4) {
 		order = p.rng.Perm(len(shape))
@@ -106,7 +107,7 @@ func (p *program) shaped(a *array, shape []int) window {
 		whole[axis] = max(stored[axis]+1, stored[axis]*step)
 	}
 	size := layout.Size(whole)
-	first := p.rng.IntN(p.room-size+1) &^ oneOf(p, 0, 15)
+	first %= (p.room - size) &^ 15 // which keeps its alignment
 	t, places := a.Reshape(-1).Slice(ga.Range(first, first+size)).Reshape(whole...), run(first, whole...)
 	text := fmt.Sprintf(".flat[%d:%d].Reshape%v", first, first+size, whole)
 	if axis >= 0 {

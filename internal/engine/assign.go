@@ -87,7 +87,7 @@ func (d *Device) enqueue(ctx context.Context, q *Queue, c *call, p *program) (_ 
 		c.accesses = append(c.accesses, a)
 	}
 	d.divide(c.accesses)
-	defer func() { undivide(c.accesses, &err) }()
+	defer func() { d.undivide(c.accesses, &err) }()
 	widenConstants(c.accesses)
 	if len(ahead(c.accesses)) > 0 {
 		t, err := d.takeTurn(ctx, c.accesses)

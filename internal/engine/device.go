@@ -204,17 +204,6 @@ func (d *Device) soon(f func()) {
 	}()
 }
 
-// check passes on a driver's error. The first that fails the device is kept, and stands for all later ones.
-func (d *Device) check(err error) error {
-	if err == nil || !errors.Is(err, errs.ErrDeviceFailed) {
-		return err
-	}
-	if d.failure == nil {
-		d.failure = errs.New(errs.ErrDeviceFailed, "device %s has failed: %w", d.Name(), err)
-	}
-	return d.failure
-}
-
 // Wait returns when all work queued so far is done.
 func (d *Device) Wait(ctx context.Context) error {
 	if err := d.begin(ctx); err != nil {

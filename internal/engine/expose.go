@@ -168,10 +168,7 @@ func (e *exposure) close() (err error) {
 func (e *exposure) submit() error {
 	q := e.queue
 	q.exposed--
-	err := e.done()
-	if err != nil {
-		err = errs.New(errs.ErrDeviceFailed, "later work could not be put behind that of other code: %w", err)
-	}
+	err := fatal("later work could not be put behind that of other code", e.done())
 	e.timing.end(err)
 	light := q.repeats(e.accesses) && e.repeats
 	q.issued++

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/pages"
 )
 
@@ -75,6 +76,10 @@ func (ls *lanes) withTicket(f func(*lane) error) error {
 		ls.dev.profiler.addTrack(queue, "copies")
 	}
 	err := f(l)
+	if errors.Is(err, errs.ErrDeviceFailed) {
+		_ = ls.closeLane(l) // the last way to wait for what may still touch the caller's memory; its errors follow from err
+		return err
+	}
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	ls.idle = append(ls.idle, l)
@@ -139,7 +144,7 @@ func (ls *lanes) copy(buffer backend.Buffer, offset int, host []byte, dir direct
 		return carry(l)
 	})
 	wg.Wait()
-	return cmp.Or(err, cmp.Or(failures...))
+	return errors.Join(append(failures, err)...)
 }
 
 // grow reports whether the lane has a stage of that size, after trying to give it one.
@@ -193,7 +198,7 @@ func (h *haul) staged(l *lane) (err error) {
 		if f.event == nil {
 			return
 		}
-		if err = cmp.Or(lost(f.event.Wait()), err); err == nil && h.dir == toHost {
+		if err = cmp.Or(lostCopy(f.event.Wait()), err); err == nil && h.dir == toHost {
 			copy(f.chunk, f.half)
 		}
 		f.event.Release()
@@ -215,7 +220,7 @@ func (h *haul) staged(l *lane) (err error) {
 			break
 		}
 		event, markErr := l.queue.Mark()
-		if err = lost(markErr); err != nil {
+		if err = lostCopy(markErr); err != nil {
 			break
 		}
 		f.event = event
@@ -227,10 +232,14 @@ func (h *haul) staged(l *lane) (err error) {
 func (ls *lanes) close() error {
 	var failures []error
 	for _, l := range ls.idle {
-		failures = append(failures, ls.dev.profiler.closeTrack(l.queue), ls.dropStage(l))
+		failures = append(failures, ls.closeLane(l))
 	}
 	ls.idle = nil
 	return errors.Join(failures...)
+}
+
+func (ls *lanes) closeLane(l *lane) error {
+	return errors.Join(ls.dev.profiler.closeTrack(l.queue), ls.dropStage(l))
 }
 
 // copyParallel is copy on as many cores as pay.

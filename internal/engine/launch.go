@@ -94,7 +94,7 @@ func (d *Device) dispatch(l *Launch, k callee) (err error) {
 		return err
 	}
 	d.divide(l.accesses)
-	defer func() { undivide(l.accesses, &err) }()
+	defer func() { d.undivide(l.accesses, &err) }()
 	widenConstants(l.accesses)
 	l.chooseStandIns(d, k)
 	q, err := d.submitLaunch(l, k)

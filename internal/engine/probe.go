@@ -167,7 +167,7 @@ func (d *Device) inspect(window *graph.Node) (p Placement, cached []byte, err er
 		return p, nil, nil
 	}
 	d.divide(accesses)
-	defer undivide(accesses, &err)
+	defer d.undivide(accesses, &err)
 	buffer, _ := a.buffer()
 	facts, err := buffer.Inspect()
 	if err != nil {

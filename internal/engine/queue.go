@@ -312,16 +312,8 @@ func waitFor(ctx context.Context, e backend.Event) error {
 func finish(q backend.Queue) error {
 	event, err := q.Mark()
 	if err != nil {
-		return lost(err)
+		return lostCopy(err)
 	}
 	defer event.Release()
-	return lost(event.Wait())
-}
-
-// lost turns an error in following a copy into a failure of the device: the copy may still touch memory.
-func lost(err error) error {
-	if err == nil || errors.Is(err, errs.ErrDeviceFailed) {
-		return err
-	}
-	return errs.New(errs.ErrDeviceFailed, "a copy could not be waited for: %w", err)
+	return lostCopy(event.Wait())
 }

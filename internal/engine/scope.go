@@ -128,7 +128,7 @@ func (s *Scope) open(ctx context.Context, mode backend.Access) (err error) {
 	}
 	accesses[0].write = false
 	d.divide(accesses)
-	defer undivide(accesses, &err)
+	defer d.undivide(accesses, &err)
 	return d.hostTurn(ctx, accesses, func() error {
 		if err := d.unlocked(s.stage); err != nil {
 			return err
@@ -176,14 +176,14 @@ func (s *Scope) Unmap() error {
 func (s *Scope) store() (err error) {
 	d := s.mem.dev
 	if s.mapped != nil {
-		return d.unlocked(func() error { return s.mapped.Unmap(s.data) })
+		return d.unlocked(func() error { return unmap(s.mapped, s.data) })
 	}
 	if !s.write || s.block == nil {
 		return nil
 	}
 	accesses := []access{s.access}
 	d.divide(accesses)
-	defer undivide(accesses, &err)
+	defer d.undivide(accesses, &err)
 	return d.hostTurn(context.Background(), accesses, func() error {
 		return d.move(context.Background(), &accesses[0], s.data, toDevice)
 	})

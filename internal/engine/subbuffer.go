@@ -91,10 +91,10 @@ func (a *access) dropPart() (err error) {
 }
 
 // undivide frees what divide made, and joins any failure to err.
-func undivide(accesses []access, err *error) {
+func (d *Device) undivide(accesses []access, err *error) {
 	for i := range accesses {
 		if failure := accesses[i].dropPart(); failure != nil {
-			*err = errors.Join(*err, failure)
+			*err = errors.Join(*err, d.check(failure))
 		}
 	}
 }

@@ -42,7 +42,7 @@ func transfer(ctx context.Context, window *graph.Node, host []byte, dir directio
 	}
 	accesses := []access{a}
 	d.divide(accesses)
-	defer undivide(accesses, &err)
+	defer d.undivide(accesses, &err)
 	return d.hostTurn(ctx, accesses, func() error { return d.move(ctx, &accesses[0], host, dir) })
 }
 
@@ -173,5 +173,5 @@ func (d *Device) copyPacked(a *access, host []byte, dir direction) error {
 			copyParallel(host, mapped)
 		}
 	})
-	return buffer.Unmap(mapped)
+	return unmap(buffer, mapped)
 }

@@ -167,7 +167,7 @@ func (m *Memory) giveBack() error {
 			if err != nil {
 				return err
 			}
-			return buffer.Unmap(mapped)
+			return unmap(buffer, mapped)
 		})
 	})
 	if err != nil {

@@ -19,9 +19,9 @@ import (
 )
 
 // onMockDriver reports whether the test is in a process that has the real NVRTC and a driver that runs nothing.
-func onMockDriver(t *testing.T) bool {
+func onMockDriver(t *testing.T, libraries ...string) bool {
 	const marker = "MOCK_INIT"
-	return os.Getenv(marker) != "" || testdev.InOwnProcess(t, mockcuda.Build(t, "."), marker+"=0")
+	return os.Getenv(marker) != "" || testdev.InOwnProcess(t, mockcuda.Build(t, ".", libraries...), marker+"=0")
 }
 
 func TestCUDAComesFromTheDiskCacheOnAMockDriver(t *testing.T) {

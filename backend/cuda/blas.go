@@ -94,20 +94,23 @@ type blasHandles struct {
 }
 
 // take expects the context to be bound.
-func (h *blasHandles) take(d *device, stream uintptr) (handle uintptr, err error) {
+func (h *blasHandles) take(d *device, stream uintptr) (uintptr, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if last := len(h.idle) - 1; last >= 0 {
-		handle, h.idle = h.idle[last], h.idle[:last]
-	} else {
-		if err := h.call(h.create, uintptr(unsafe.Pointer(&handle))); err != nil {
+	if len(h.idle) == 0 {
+		var made uintptr
+		if err := h.call(h.create, uintptr(unsafe.Pointer(&made))); err != nil {
 			return 0, err
 		}
-		d.onClose(func() error { return h.call(h.destroy, handle) })
+		d.onClose(func() error { return h.call(h.destroy, made) })
+		h.idle = append(h.idle, made)
 	}
+	last := len(h.idle) - 1
+	handle := h.idle[last]
 	if err := errors.Join(h.call(h.setMathMode, handle, exactReductions), h.call(h.setStream, handle, stream)); err != nil {
 		return 0, err
 	}
+	h.idle = h.idle[:last]
 	return handle, nil
 }
 
@@ -142,8 +145,8 @@ func (d *device) startBLAS() {
 
 // Multiplies implements [backend.Multiplier].
 func (d *device) Multiplies(p backend.Product) bool {
-	const ampere = 8
-	if _, ok := blasTypes[p.Type]; !ok || p.Type == "BFloat16" && d.attribute(attrMajor) < ampere ||
+	const ampere = 80
+	if _, ok := blasTypes[p.Type]; !ok || p.Type == "BFloat16" && d.capability < ampere ||
 		max(p.Count, p.M, p.N, p.K, p.A.Pitch, p.B.Pitch) > math.MaxInt32 {
 		return false
 	}

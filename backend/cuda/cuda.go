@@ -5,6 +5,7 @@
 package cuda
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -36,6 +37,7 @@ type device struct {
 	handle, context   uintptr
 	info              backend.Info
 	driver            int // its version of CUDA, such as 13000
+	capability        int // of computing, such as 90
 	compiler          *nvrtc.Compiler
 	report            backend.Report
 	concurrentManaged bool
@@ -56,7 +58,8 @@ func bestIndex() int {
 	best, most := 0, 0
 	for index := range n {
 		if d, err := get(index); err == nil {
-			if power := d.attribute(attrMultiprocessors) * d.attribute(attrClockRate); power > most {
+			var unknown error // which counts as no power
+			if power := d.attribute(attrMultiprocessors, &unknown) * d.attribute(attrClockRate, &unknown); power > most {
 				best, most = index, power
 			}
 		}
@@ -71,7 +74,7 @@ func Open(index int) (backend.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.compiler, err = nvrtc.Find(d.capability(), d.driver); err != nil {
+	if d.compiler, err = nvrtc.Find(d.capability, d.driver); err != nil {
 		return nil, err
 	}
 	if err := d.describe(index); err != nil {
@@ -102,28 +105,25 @@ func get(index int) (*device, error) {
 		return nil, errs.New(errs.ErrUnsupported, "there is no CUDA device %d: the driver lists %d", index, n)
 	}
 	var handle int32
-	err = call(cu.deviceGet, uintptr(unsafe.Pointer(&handle)), uintptr(index))
-	return &device{handle: uintptr(handle), driver: driverVersion(), report: func(_, _, _ string) {}}, err
+	if err := call(cu.deviceGet, uintptr(unsafe.Pointer(&handle)), uintptr(index)); err != nil {
+		return nil, err
+	}
+	d := &device{handle: uintptr(handle), report: func(_, _, _ string) {}}
+	d.driver, err = driverVersion()
+	d.capability = 10*d.attribute(attrMajor, &err) + d.attribute(attrMinor, &err)
+	return d, err
 }
 
-// driverVersion returns 0 if the driver does not say.
-func driverVersion() int {
+func driverVersion() (int, error) {
 	var version int32
-	if call(cu.driverGetVersion, uintptr(unsafe.Pointer(&version))) != nil {
-		return 0
-	}
-	return int(version)
+	err := call(cu.driverGetVersion, uintptr(unsafe.Pointer(&version)))
+	return int(version), err
 }
 
-// capability returns the compute capability, such as 90.
-func (d *device) capability() int { return 10*d.attribute(attrMajor) + d.attribute(attrMinor) }
-
-// attribute returns 0 for one that the driver does not know.
-func (d *device) attribute(which uintptr) int {
+// attribute keeps the first error in failure. A driver that has all the functions of load knows all these attributes.
+func (d *device) attribute(which uintptr, failure *error) int {
 	var value int32
-	if call(cu.deviceGetAttribute, uintptr(unsafe.Pointer(&value)), which, d.handle) != nil {
-		return 0
-	}
+	*failure = cmp.Or(*failure, call(cu.deviceGetAttribute, uintptr(unsafe.Pointer(&value)), which, d.handle))
 	return int(value)
 }
 
@@ -135,24 +135,25 @@ func (d *device) describe(index int) error {
 	err := errors.Join(
 		call(cu.deviceGetName, uintptr(unsafe.Pointer(&name)), uintptr(len(name)), d.handle),
 		call(cu.deviceTotalMem, uintptr(unsafe.Pointer(&memory)), d.handle))
-	integrated := d.attribute(attrIntegrated) != 0
+	attribute := func(which uintptr) int { return d.attribute(which, &err) }
+	integrated := attribute(attrIntegrated) != 0
 	d.info = backend.Info{
 		Name: fmt.Sprint("cuda:", index), Model: dl.GoString(name[:]), GPU: true, Language: backend.CUDA,
 		Memory: int(memory), MaxAlloc: int(memory), Float64: true,
-		Units: d.attribute(attrMultiprocessors), MaxGroup: d.attribute(attrMaxThreadsPerBlock), MaxArgumentBytes: 4096,
-		MaxShared: max(d.attribute(attrMaxShared), d.attribute(attrMaxSharedOptIn)), ArgumentOffsets: true,
+		Units: attribute(attrMultiprocessors), MaxGroup: attribute(attrMaxThreadsPerBlock), MaxArgumentBytes: 4096,
+		MaxShared: max(attribute(attrMaxShared), attribute(attrMaxSharedOptIn)), ArgumentOffsets: true,
 		Storages: []backend.Storage{backend.SubBuffer}, Alignment: 256, ForwardProgress: true,
-		Integrated: integrated, PinnedUncached: integrated && d.capability() < 72, // I/O coherence came with Xavier
+		Integrated: integrated, PinnedUncached: integrated && d.capability < 72, // I/O coherence came with Xavier
 	}
-	if d.attribute(attrCanMapHostMemory) != 0 {
+	if attribute(attrCanMapHostMemory) != 0 {
 		d.info.Storages = append(d.info.Storages, backend.MappedPinned)
-		if d.attribute(attrHostRegister) != 0 {
+		if attribute(attrHostRegister) != 0 {
 			d.info.Storages = append(d.info.Storages, backend.HostPointer)
 		}
 	}
-	if d.attribute(attrManagedMemory) != 0 {
+	if attribute(attrManagedMemory) != 0 {
 		d.info.Storages = append(d.info.Storages, backend.Managed)
-		d.concurrentManaged = d.attribute(attrConcurrentManaged) != 0
+		d.concurrentManaged = attribute(attrConcurrentManaged) != 0
 	}
 	return err
 }

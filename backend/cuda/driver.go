@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -96,10 +97,8 @@ const (
 	errorNotReady     = 600
 )
 
-// ruinous reports whether a result leaves the context unusable. Those show up in unrelated calls.
-func ruinous(code int32) bool {
-	return code == 214 || code == 700 || code == 702 || code == 709 || code == 710 || 714 <= code && code <= 719
-}
+// ruinous lists the results that leave the context unusable. Those show up in unrelated calls.
+var ruinous = []int32{214, 220, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911}
 
 func check(p dl.Proc, result uintptr) error {
 	code := int32(result)
@@ -111,15 +110,24 @@ func check(p dl.Proc, result uintptr) error {
 	err := &backend.Error{Call: p.Name, Code: int(code), Name: dl.StaticString(name)}
 	if code == errorOutOfMemory {
 		err.Kind = backend.ErrOutOfMemory
-	} else if ruinous(code) {
+	} else if slices.Contains(ruinous, code) {
 		err.Kind = backend.ErrDeviceFailed
 	}
 	return err
 }
 
+// failure is check for the calls that report on queued work, where every error means that work was lost.
+func failure(p dl.Proc, result uintptr) error {
+	err := check(p, result)
+	if driver, ok := errors.AsType[*backend.Error](err); ok {
+		driver.Kind = backend.ErrDeviceFailed
+	}
+	return err
+}
+
 func hasCode(err error, code int) bool {
-	failure, ok := errors.AsType[*backend.Error](err)
-	return ok && failure.Code == code
+	driver, ok := errors.AsType[*backend.Error](err)
+	return ok && driver.Code == code
 }
 
 // call calls a function that needs no context.
@@ -134,8 +142,8 @@ func (d *device) call(p dl.Proc, args ...uintptr) error { return check(p, d.quic
 
 // quick is call under the rules of dl.Proc.Quick, and returns the raw result.
 func (d *device) quick(p dl.Proc, args ...uintptr) (result uintptr) {
-	if failure := d.inContext(func() { result = p.Quick(args...) }); failure != 0 {
-		return failure
+	if unbound := d.inContext(func() { result = p.Quick(args...) }); unbound != 0 {
+		return unbound
 	}
 	return result
 }

@@ -29,14 +29,14 @@ func (e *event) Reached() (bool, error) {
 	if int32(result) == errorNotReady {
 		return false, nil
 	}
-	return true, check(cu.eventQuery, result)
+	return true, failure(cu.eventQuery, result)
 }
 
 func (e *event) Wait() error {
 	if err := e.recorded(); err != nil {
 		return err
 	}
-	return check(cu.eventSynchronize, e.dev.quick(cu.eventSynchronize, e.handle))
+	return failure(cu.eventSynchronize, e.dev.quick(cu.eventSynchronize, e.handle))
 }
 
 func (e *event) Release() {

@@ -140,7 +140,11 @@ func (c *cuFFT) run(stream uintptr, t backend.FFT, dst, src, work uintptr) error
 	if err != nil {
 		return err
 	}
-	return callFFT(*c.exec[fftType(t)], p.handle, src, dst, uintptr(fftKinds[t.Kind].direction))
+	exec, direction := *c.exec[fftType(t)], fftKinds[t.Kind].direction
+	if direction == 0 {
+		return callFFT(exec, p.handle, src, dst)
+	}
+	return callFFT(exec, p.handle, src, dst, uintptr(direction))
 }
 
 func fftType(t backend.FFT) int {

@@ -80,6 +80,8 @@ func (l *library) FindVariable(name string) (int, error) {
 		})
 		if err == nil {
 			i = slices.Index(l.names, answer.Symbol)
+		} else if !nvrtc.Rejected(err) {
+			return 0, err
 		}
 	}
 	if i < 0 {

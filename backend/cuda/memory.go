@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/pages"
 )
 
@@ -158,7 +159,13 @@ func (b *hostBuffer) attach(to uintptr) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(b.dev.call(cu.streamAttachMem, q.stream, b.pointer, 0, to), q.Close())
+	if err := b.dev.call(cu.streamAttachMem, q.stream, b.pointer, 0, to); err != nil {
+		return errors.Join(err, q.Close())
+	}
+	if err := q.Close(); err != nil {
+		return errs.New(backend.ErrDeviceFailed, "managed memory may be attached to the wrong side: %w", err)
+	}
+	return nil
 }
 
 type stage struct {

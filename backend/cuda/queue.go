@@ -152,5 +152,6 @@ func (q *queue) After(e backend.Event) error {
 func (q *queue) Close() error {
 	defer q.dev.queues.Delete(q)
 	q.relay.stop()
-	return cmp.Or(q.call(cu.streamSynchronize, q.stream), q.release(q.dev), q.dev.call(cu.streamDestroy, q.stream))
+	waited := failure(cu.streamSynchronize, q.dev.quick(cu.streamSynchronize, q.stream)) // for all that came before a lost launch, too
+	return cmp.Or(q.relay.err(), waited, q.release(q.dev), q.dev.call(cu.streamDestroy, q.stream))
 }

@@ -26,12 +26,12 @@ func takeSurvey() (s survey.Backend) {
 	for index := range n {
 		listed := survey.Device{Name: fmt.Sprint("cuda:", index)}
 		if d, err := get(index); err == nil && d.describe(index) == nil {
-			listed.Model = fmt.Sprintf("%s, compute capability %d.%d", d.info.Model, d.capability()/10, d.capability()%10)
+			listed.Model = fmt.Sprintf("%s, compute capability %d.%d", d.info.Model, d.capability/10, d.capability%10)
 		}
 		s.Devices = append(s.Devices, listed)
 	}
 	major := min(best.newestToolkit(), 13)
-	s.Parts = append(s.Parts, nvrtc.Survey(best.capability(), best.driver).Advise(
+	s.Parts = append(s.Parts, nvrtc.Survey(best.capability, best.driver).Advise(
 		install("cuda-nvrtc", "cuda-nvrtc", major)+". For one in another place, set "+nvrtc.Variable+" to its path"))
 	for _, v := range []vendor{blasVendor, fftVendor} {
 		p := survey.Part{Name: v.name, Optional: true, Sought: v.names(best), Where: toolkit.Where}
@@ -66,7 +66,8 @@ func surveyDriver() survey.Part {
 	}
 	n, err := count()
 	if err == nil && n > 0 {
-		p.Version = "for CUDA " + nvrtc.Dotted(driverVersion())
+		version, _ := driverVersion() // opening the device meets any error again
+		p.Version = "for CUDA " + nvrtc.Dotted(version)
 		return p
 	}
 	remedy := "update NVIDIA's driver, restart, and see that nvidia-smi works"

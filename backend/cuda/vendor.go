@@ -46,7 +46,7 @@ func (q *queue) behind(f func() error) error {
 
 // newestToolkit returns the last major version of CUDA whose libraries run on the device, under its driver.
 func (d *device) newestToolkit() int {
-	if d.capability() < 75 { // CUDA 13 starts at Turing
+	if d.capability < 75 { // CUDA 13 starts at Turing
 		return min(d.driver/1000, 12)
 	}
 	return d.driver / 1000

@@ -2,6 +2,7 @@
 package nvrtc
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -77,6 +78,18 @@ func (l *library) call(p dl.Proc, args ...uintptr) error {
 		return nil
 	}
 	return &backend.Error{Call: p.Name, Code: int(code), Name: dl.StaticString(l.errorString.Call(uintptr(code)))}
+}
+
+// The results that blame what NVRTC was given.
+const (
+	errorCompilation = 6
+	errorBadName     = 10
+)
+
+// Rejected reports whether an error is about a source or a name, and not a trouble of the compiler's own.
+func Rejected(err error) bool {
+	failure, ok := errors.AsType[*backend.Error](err)
+	return ok && (failure.Code == errorCompilation || failure.Code == errorBadName)
 }
 
 func (l *library) fetch(o output, program uintptr) ([]byte, error) {

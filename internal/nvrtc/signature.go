@@ -24,8 +24,10 @@ var mangledCode = regexp.MustCompile(`Lj(\d+)E`)
 func (c *Compiler) Signature(source, kernel string) (lowered string, parameters []backend.Parameter, err error) {
 	names, err := c.Lower(source+"\n\n"+signatureSource,
 		"&"+kernel, "&gpuarray_signature<decltype(gpuarray_parameters(&"+kernel+"))>")
-	if err != nil {
+	if Rejected(err) {
 		return "", nil, errs.New(errs.ErrSignature, "the module has no kernel %q, or several: %w", kernel, err)
+	} else if err != nil {
+		return "", nil, err
 	}
 	for _, match := range mangledCode.FindAllStringSubmatch(names[1], -1) {
 		code, _ := strconv.Atoi(match[1]) // four digits at most

@@ -13,20 +13,13 @@ import (
 )
 
 const (
-	platformVersion = 0x0901
-	platformName    = 0x0902
-
 	programBinarySizes = 0x1165
 	programBinaries    = 0x1166
 )
 
 // Archiving implements [backend.Archiver]. The archive of a module is its program's binary.
 func (d *device) Archiving() backend.Archiving {
-	identity := []string{
-		"opencl 1", d.info.Model,
-		queryText(cl.getPlatformInfo, d.platform, platformName), queryText(cl.getPlatformInfo, d.platform, platformVersion),
-		queryText(cl.getDeviceInfo, d.id, deviceVersion), queryText(cl.getDeviceInfo, d.id, driverVersion), d.libraryOptions(),
-	}
+	identity := []string{"opencl 1", d.info.Model, d.platformName, d.versions, d.libraryOptions()}
 	for _, variable := range slices.Sorted(slices.Values(os.Environ())) {
 		// Drivers take further options from variables such as POCL_EXTRA_BUILD_FLAGS and AMD_OCL_BUILD_OPTIONS_APPEND.
 		if name, _, _ := strings.Cut(variable, "="); strings.Contains(name, "_BUILD_FLAGS") || strings.Contains(name, "_BUILD_OPTIONS") {
@@ -37,9 +30,7 @@ func (d *device) Archiving() backend.Archiving {
 }
 
 // isPoCL matters because PoCL makes a binary by compiling each kernel once more, for groups of any size.
-func (d *device) isPoCL() bool {
-	return queryText(cl.getPlatformInfo, d.platform, platformName) == "Portable Computing Language"
-}
+func (d *device) isPoCL() bool { return d.platformName == "Portable Computing Language" }
 
 func (m *module) Archive() (_ []byte, err error) {
 	fetch := func() (err error) {

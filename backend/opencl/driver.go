@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -81,7 +82,9 @@ const (
 	allocationFailure = -4
 	outOfResources    = -5
 	outOfHostMemory   = -6
+	buildFailure      = -11
 	earlierWorkFailed = -14
+	invalidValue      = -30
 	invalidQueue      = -36
 	invalidKernelName = -46
 	nvidiaBadAccess   = -9999
@@ -107,10 +110,6 @@ func check(p dl.Proc, code int32) error {
 	if code == 0 {
 		return nil
 	}
-	return newError(p, code)
-}
-
-func newError(p dl.Proc, code int32) *backend.Error {
 	err := &backend.Error{Call: p.Name, Code: int(code), Name: "an error of the vendor's own"}
 	if name, ok := codeNames[code]; ok {
 		err.Name = "CL_" + name
@@ -124,14 +123,26 @@ func newError(p dl.Proc, code int32) *backend.Error {
 	return err
 }
 
-// failure is check for the calls that report on queued work, where every error means that work was lost.
-func failure(p dl.Proc, code int32) error {
-	if code == 0 {
-		return nil
+// lost is for the calls that follow queued work, where every error means that work was lost. Their codes do not say
+// so: after a kernel's fault, drivers answer OUT_OF_RESOURCES.
+func lost(err error) error {
+	if failure, ok := errors.AsType[*backend.Error](err); ok {
+		failure.Kind = backend.ErrDeviceFailed
 	}
-	err := newError(p, code)
-	err.Kind = backend.ErrDeviceFailed
 	return err
+}
+
+func hasCode(err error, code int) bool {
+	failure, ok := errors.AsType[*backend.Error](err)
+	return ok && failure.Code == code
+}
+
+// optional drops the error with which a driver answers a query that it does not know.
+func optional[T any](value T, err error) (T, error) {
+	if hasCode(err, invalidValue) {
+		err = nil
+	}
+	return value, err
 }
 
 // call calls a function that returns its status.
@@ -163,18 +174,22 @@ func queryOf[T uint32 | uint64 | uintptr | [3]uintptr](p dl.Proc, object, part, 
 	return value, err
 }
 
-// queryText returns a string from one of the clGet...Info functions, or "" if it has none.
-func queryText(p dl.Proc, about ...uintptr) string {
-	ask := func(size int, text []byte) (needed uintptr) {
+// queryText returns a string from one of the clGet...Info functions.
+func queryText(p dl.Proc, about ...uintptr) (string, error) {
+	ask := func(text []byte) (needed uintptr, err error) {
 		var pinner runtime.Pinner
 		defer pinner.Unpin()
 		pinner.Pin(&needed)
 		pinner.Pin(unsafe.SliceData(text))
-		args := []uintptr{uintptr(size), uintptr(unsafe.Pointer(unsafe.SliceData(text))), uintptr(unsafe.Pointer(&needed))}
-		p.Quick(slices.Concat(about, args)...)
-		return needed
+		args := []uintptr{uintptr(len(text)), uintptr(unsafe.Pointer(unsafe.SliceData(text))), uintptr(unsafe.Pointer(&needed))}
+		err = call(p, slices.Concat(about, args)...)
+		return needed, err
 	}
-	text := make([]byte, ask(0, nil)+1)
-	ask(len(text), text)
-	return dl.GoString(text)
+	size, err := ask(nil)
+	if err != nil {
+		return "", err
+	}
+	text := make([]byte, size+1)
+	_, err = ask(text)
+	return dl.GoString(text), err
 }

@@ -2,7 +2,6 @@ package opencl
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,7 +60,7 @@ func (*library) FindVariable(string) (int, error) {
 
 func (l *library) Find(name string) (backend.Kernel, []backend.Parameter, error) {
 	k, err := l.kernel(name)
-	if failure, ok := errors.AsType[*backend.Error](err); ok && failure.Code == invalidKernelName {
+	if hasCode(err, invalidKernelName) {
 		return nil, nil, errs.New(errs.ErrSignature, "the module has no kernel %q", name)
 	} else if err != nil {
 		return nil, nil, err
@@ -94,10 +93,13 @@ func (l *library) parameters(k *kernel) ([]backend.Parameter, error) {
 	for i := uintptr(0); i < uintptr(count) && err == nil; i++ {
 		space, spaceErr := queryOf[uint32](cl.getKernelArgInfo, object, i, argSpace)
 		qualifiers, qualifierErr := queryOf[uint64](cl.getKernelArgInfo, object, i, argQualifiers)
-		err = cmp.Or(spaceErr, qualifierErr)
+		typeName, nameErr := queryText(cl.getKernelArgInfo, object, i, argTypeName)
+		if err := cmp.Or(spaceErr, qualifierErr, nameErr); err != nil {
+			return nil, err
+		}
 
 		p := &parameters[i]
-		declared, isPointer := strings.CutSuffix(queryText(cl.getKernelArgInfo, object, i, argTypeName), "*")
+		declared, isPointer := strings.CutSuffix(typeName, "*")
 		if space == spaceLocal {
 			p.Kind = backend.SharedPointer
 			continue
@@ -106,7 +108,7 @@ func (l *library) parameters(k *kernel) ([]backend.Parameter, error) {
 			p.Kind, p.Const = backend.Pointer, space == spaceConstant || qualifiers&qualifierConst != 0
 		}
 		if _, known := resolved[declared]; !known {
-			resolved[declared] = l.resolve(strings.TrimSpace(declared))
+			resolved[declared], err = l.resolve(strings.TrimSpace(declared))
 		}
 		p.Type = resolved[declared]
 	}
@@ -115,13 +117,13 @@ func (l *library) parameters(k *kernel) ([]backend.Parameter, error) {
 
 // resolve returns Go's name for a type, or "". The driver gives a typedef's own name, so the compiler is asked
 // what that stands for, and answers in the group size of a kernel.
-func (l *library) resolve(declared string) string {
+func (l *library) resolve(declared string) (string, error) {
 	types := numberTypes
 	if !l.dev.info.Float64 {
 		types = types[:len(types)-2]
 	}
 	if i := slices.IndexFunc(types, func(t struct{ c, goName string }) bool { return t.c == declared }); i >= 0 {
-		return types[i].goName
+		return types[i].goName, nil
 	}
 	size := "1"
 	for i, t := range types {
@@ -133,13 +135,15 @@ func (l *library) resolve(declared string) string {
 	}
 	probe, err := l.dev.build(fmt.Sprintf(
 		"%s\n\n__kernel __attribute__((reqd_work_group_size(%s, 1, 1))) void gpuarray_type(void) {}\n", l.source, size), l.dev.options)
-	if err != nil {
-		return ""
+	if hasCode(err, buildFailure) { // as for a struct that has no name
+		return "", nil
+	} else if err != nil {
+		return "", err
 	}
 	defer probe.Close() //nolint:errcheck // it has never run
 	k, err := probe.kernel("gpuarray_type")
 	if err != nil || k.limits.Group[0] < 2 || k.limits.Group[0]-2 >= len(types) {
-		return ""
+		return "", err
 	}
-	return types[k.limits.Group[0]-2].goName
+	return types[k.limits.Group[0]-2].goName, nil
 }

@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -53,8 +54,8 @@ func (d *device) finish(program uintptr, source, options string) (_ *module, err
 		err = call(cl.buildProgram, program, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(dl.CString(options))), 0, 0)
 	})
 	if err != nil {
-		err = fmt.Errorf("%w\n%s", err, renumber(queryText(cl.getBuildInfo, program, d.id, buildLog), source))
-		return nil, errors.Join(err, call(cl.releaseProgram, program))
+		log, logErr := queryText(cl.getBuildInfo, program, d.id, buildLog)
+		return nil, errors.Join(fmt.Errorf("%w\n%s", err, renumber(log, source)), logErr, call(cl.releaseProgram, program))
 	}
 	return &module{dev: d, program: program}, nil
 }
@@ -74,9 +75,12 @@ func (m *module) kernel(name string) (*kernel, error) {
 		return nil, fmt.Errorf("kernel %q: %w", name, err)
 	}
 	// A limit that the driver does not tell is left for it to enforce.
-	threads, _ := queryOf[uintptr](cl.getKernelGroupInfo, object, m.dev.id, kernelMaxGroup)
-	group, _ := queryOf[[3]uintptr](cl.getKernelGroupInfo, object, m.dev.id, kernelRequiredGroup)
-	shared, _ := queryOf[uint64](cl.getKernelGroupInfo, object, m.dev.id, kernelLocalMemory)
+	threads, threadsErr := optional(queryOf[uintptr](cl.getKernelGroupInfo, object, m.dev.id, kernelMaxGroup))
+	group, groupErr := optional(queryOf[[3]uintptr](cl.getKernelGroupInfo, object, m.dev.id, kernelRequiredGroup))
+	shared, sharedErr := optional(queryOf[uint64](cl.getKernelGroupInfo, object, m.dev.id, kernelLocalMemory))
+	if err := cmp.Or(threadsErr, groupErr, sharedErr); err != nil {
+		return nil, errors.Join(fmt.Errorf("kernel %q: %w", name, err), k.releaseObjects())
+	}
 	k.limits = backend.Limits{
 		Threads: int(threads), Group: backend.Dims{int(group[0]), int(group[1]), int(group[2])}, Shared: int(shared),
 	}

@@ -20,8 +20,11 @@ import (
 	"github.com/gpuarray/gpuarray/internal/sigguard"
 )
 
-// Values of cl_device_info, and the bits of their answers.
+// Values of cl_platform_info and cl_device_info, and the bits of their answers.
 const (
+	platformVersion = 0x0901
+	platformName    = 0x0902
+
 	deviceType        = 0x1000
 	deviceUnits       = 0x1002
 	deviceMaxGroup    = 0x1004
@@ -52,6 +55,8 @@ type listing struct {
 	platform, id uintptr
 	shared       *sharedContext
 	info         backend.Info
+	platformName string
+	versions     string // of the platform, the device and its driver
 	power        int
 	options      string // for the compiler
 	unfit        string // why it cannot be used, if so
@@ -95,42 +100,63 @@ func handles(p dl.Proc, platform, kind uintptr) ([]uintptr, error) {
 	return found[:min(int(n), len(found))], nil
 }
 
+// An inquiry asks about a device, and keeps the first error.
+type inquiry struct {
+	id  uintptr
+	err error
+}
+
 // number returns 0 for a property that the device does not know.
-func number[T uint32 | uint64 | uintptr](id, which uintptr) int {
-	value, _ := query[T](cl.getDeviceInfo, id, which)
+func number[T uint32 | uint64 | uintptr](q *inquiry, which uintptr) int {
+	value, err := optional(query[T](cl.getDeviceInfo, q.id, which))
+	q.err = cmp.Or(q.err, err)
 	return int(min(uint64(value), math.MaxInt))
 }
 
+func (q *inquiry) text(p dl.Proc, object, which uintptr) string {
+	text, err := queryText(p, object, which)
+	q.err = cmp.Or(q.err, err)
+	return text
+}
+
 func describe(platform, id uintptr, index int) listing {
+	q := inquiry{id: id}
 	l := listing{platform: platform, id: id, shared: new(sharedContext), info: backend.Info{
-		Name: fmt.Sprint("opencl:", index), Model: queryText(cl.getDeviceInfo, id, deviceName),
-		GPU: number[uint64](id, deviceType)&typeGPU != 0, Language: backend.OpenCL,
-		Memory: number[uint64](id, deviceMemory), MaxAlloc: number[uint64](id, deviceMaxAlloc),
-		Float64: number[uint64](id, deviceDoubleFP) != 0,
-		Units:   number[uint32](id, deviceUnits), MaxGroup: number[uintptr](id, deviceMaxGroup),
-		MaxShared: number[uint64](id, deviceLocalMemory), MaxArgumentBytes: number[uintptr](id, deviceMaxArgs),
+		Name: fmt.Sprint("opencl:", index), Model: q.text(cl.getDeviceInfo, id, deviceName),
+		GPU: number[uint64](&q, deviceType)&typeGPU != 0, Language: backend.OpenCL,
+		Memory: number[uint64](&q, deviceMemory), MaxAlloc: number[uint64](&q, deviceMaxAlloc),
+		Float64: number[uint64](&q, deviceDoubleFP) != 0,
+		Units:   number[uint32](&q, deviceUnits), MaxGroup: number[uintptr](&q, deviceMaxGroup),
+		MaxShared: number[uint64](&q, deviceLocalMemory), MaxArgumentBytes: number[uintptr](&q, deviceMaxArgs),
 		Storages:   []backend.Storage{backend.HostPointer, backend.SubBuffer},
-		Integrated: number[uint32](id, deviceUnified) != 0,
-		Alignment:  max(number[uint32](id, deviceAlignBits)/8, 16), ParentBlocks: true,
+		Integrated: number[uint32](&q, deviceUnified) != 0,
+		Alignment:  max(number[uint32](&q, deviceAlignBits)/8, 16), ParentBlocks: true,
 	}}
 	// OpenCL promises none, but NVIDIA's own driver, which alone has this extension, runs groups as CUDA does.
-	l.info.ForwardProgress = strings.Contains(queryText(cl.getDeviceInfo, id, deviceExtensions), "cl_nv_pragma_unroll")
-	l.power = l.info.Units * number[uint32](id, deviceClock)
+	l.info.ForwardProgress = strings.Contains(q.text(cl.getDeviceInfo, id, deviceExtensions), "cl_nv_pragma_unroll")
+	l.power = l.info.Units * number[uint32](&q, deviceClock)
 	l.options = "-w" // some compilers write their warnings to the program's standard error
-	if number[uint64](id, deviceSingleFP)&exactDivideSqrt != 0 {
+	if number[uint64](&q, deviceSingleFP)&exactDivideSqrt != 0 {
 		l.options += " -cl-fp32-correctly-rounded-divide-sqrt"
 	}
 
 	var major, minor int
-	version := queryText(cl.getDeviceInfo, id, deviceVersion)
+	version := q.text(cl.getDeviceInfo, id, deviceVersion)
 	_, _ = fmt.Sscanf(version, "OpenCL %d.%d", &major, &minor) // one that is not understood is too old
-	if svm := number[uint64](id, deviceSVM); major >= 2 && cl.hasSVM && svm&(svmCoarse|svmFine) != 0 {
-		l.info.Storages, l.info.FineSVM = append(l.info.Storages, backend.SVM), svm&svmFine != 0
+	l.platformName = q.text(cl.getPlatformInfo, platform, platformName)
+	l.versions = q.text(cl.getPlatformInfo, platform, platformVersion) + "\n" + version + "\n" + q.text(cl.getDeviceInfo, id, driverVersion)
+	if major >= 2 && cl.hasSVM {
+		if svm := number[uint64](&q, deviceSVM); svm&(svmCoarse|svmFine) != 0 {
+			l.info.Storages, l.info.FineSVM = append(l.info.Storages, backend.SVM), svm&svmFine != 0
+		}
 	}
+	ready := number[uint32](&q, deviceAvailable) != 0 && number[uint32](&q, deviceHasCompiler) != 0
 	switch {
+	case q.err != nil:
+		l.unfit = "the driver does not describe it: " + q.err.Error()
 	case 10*major+minor < 12:
 		l.unfit = fmt.Sprintf("it has %q, and OpenCL 1.2 is needed", version)
-	case number[uint32](id, deviceAvailable) == 0 || number[uint32](id, deviceHasCompiler) == 0:
+	case !ready:
 		l.unfit = "it is not available, or has no compiler"
 	case l.info.MaxArgumentBytes < 1024:
 		l.unfit = "its kernels take less than 1,024 bytes of arguments"

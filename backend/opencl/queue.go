@@ -74,26 +74,27 @@ func (q *queue) Mark() (backend.Event, error) {
 func mark(queue uintptr) (*event, error) {
 	e := new(event)
 	if err := call(cl.marker, queue, 0, 0, uintptr(unsafe.Pointer(&e.handle))); err != nil {
-		return nil, err
+		return nil, lost(err)
 	}
 	if err := call(cl.flush, queue); err != nil {
 		e.Release()
-		return nil, err
+		return nil, lost(err)
 	}
 	return e, nil
 }
 
 func (q *queue) After(e backend.Event) error { return e.(*event).holdBack(q.handle) }
 
-func (q *queue) Close() error {
-	err := errors.Join(finish(q.handle), q.dev.releaseQueue(q.plain))
-	if q.timed != 0 {
-		err = errors.Join(err, q.dev.releaseQueue(q.timed))
+func (q *queue) Close() (err error) {
+	for _, handle := range [...]uintptr{q.plain, q.timed} {
+		if handle != 0 {
+			err = errors.Join(err, finish(handle), q.dev.releaseQueue(handle))
+		}
 	}
 	return err
 }
 
-func finish(queue uintptr) error { return failure(cl.finish, int32(cl.finish.Quick(queue))) }
+func finish(queue uintptr) error { return lost(call(cl.finish, queue)) }
 
 type event struct{ handle uintptr }
 
@@ -105,13 +106,13 @@ func (e *event) holdBack(queue uintptr) error {
 func (e *event) Reached() (bool, error) {
 	status, err := query[int32](cl.getEventInfo, e.handle, eventStatus)
 	if err != nil || status > complete {
-		return false, err
+		return false, lost(err)
 	}
-	return true, failure(cl.getEventInfo, status)
+	return true, lost(check(cl.getEventInfo, status))
 }
 
 func (e *event) Wait() error {
-	return failure(cl.waitForEvents, int32(cl.waitForEvents.Call(1, uintptr(unsafe.Pointer(&e.handle)))))
+	return lost(call(cl.waitForEvents, 1, uintptr(unsafe.Pointer(&e.handle))))
 }
 
 func (e *event) Release() { cl.releaseEvent.Quick(e.handle) }

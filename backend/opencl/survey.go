@@ -86,10 +86,9 @@ func surveyRegistered(gpu *survey.Part) (parts []survey.Part) {
 func surveyPlatforms() (parts []survey.Part) {
 	platforms, _ := handles(cl.getPlatformIDs, 0, 0) // having none is an error to the loader
 	for _, platform := range platforms {
-		p := survey.Part{
-			Name: "platform " + queryText(cl.getPlatformInfo, platform, platformName), Optional: true,
-			Version: strings.Join(strings.Fields(queryText(cl.getPlatformInfo, platform, platformVersion)), " "),
-		}
+		name, _ := queryText(cl.getPlatformInfo, platform, platformName) // its devices are then unfit, and say why
+		version, _ := queryText(cl.getPlatformInfo, platform, platformVersion)
+		p := survey.Part{Name: "platform " + name, Optional: true, Version: strings.Join(strings.Fields(version), " ")}
 		ids, err := handles(cl.getDeviceIDs, platform, typeAll)
 		if p.Works = len(ids) > 0; !p.Works {
 			p.Problems = []string{"it lists no device"}

@@ -61,14 +61,15 @@ func (p Proc) Missing() bool { return p.address == 0 }
 // until it returns.
 //
 //go:uintptrescapes
-func (p Proc) Call(args ...uintptr) uintptr { return call(p.address, args) }
+func (p Proc) Call(args ...uintptr) uintptr { return p.call(args) }
 
 var frames = sync.Pool{New: func() any { return new([12]uintptr) }}
 
-// Quick is a Call that allocates nothing. The caller must keep what the arguments point to alive and on the heap.
+// Quick is a Call of at most 12 arguments that allocates nothing. The caller must keep what they point to alive and
+// on the heap.
 func (p Proc) Quick(args ...uintptr) uintptr {
 	frame := frames.Get().(*[12]uintptr)
-	result := call(p.address, frame[:copy(frame[:], args)])
+	result := p.call(frame[:copy(frame[:], args)])
 	frames.Put(frame)
 	return result
 }

@@ -1,0 +1,37 @@
+//go:build opencl
+
+package opencl_test
+
+import (
+	"testing"
+
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/backend/opencl"
+	"github.com/gpuarray/gpuarray/internal/faults"
+	"github.com/gpuarray/gpuarray/internal/testdev"
+)
+
+// On a CPU, the paths of a discrete GPU are those with the most calls.
+func TestAnyCallMayFail(t *testing.T) {
+	open := func() (backend.Device, error) {
+		b, err := opencl.OpenBest()
+		if err == nil {
+			opencl.Coarsen(b)
+		}
+		return b, err
+	}
+	if testdev.InOwnProcess(t) {
+		faults.Sweep{Open: open, Sample: 6}.OfDriver(t)
+	}
+}
+
+func TestAKernelFails(t *testing.T) {
+	b, err := opencl.OpenBestGPU()
+	if err != nil {
+		t.Skip("a kernel's fault would end the process: ", err)
+	}
+	if err := b.Close(); err != nil {
+		t.Fatal(err)
+	}
+	faults.FailedKernel(t, "opencl", true)
+}

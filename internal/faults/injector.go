@@ -1,0 +1,87 @@
+package faults
+
+import (
+	"fmt"
+	"hash/maphash"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+// A fault is how a call fails.
+type fault int
+
+const (
+	none     fault = iota
+	refusal        // of that call alone
+	shortage       // of memory, for that call alone
+	ruin           // of that call and all later ones, as after a kernel's fault
+)
+
+func (f fault) String() string { return [...]string{"nothing", "a refusal", "a shortage", "ruin"}[f] }
+
+// A call is one that an injector could have failed.
+type call struct {
+	name     string
+	path     uint64 // sums up its callers
+	acquires bool
+}
+
+// An injector fails the nth call of those that are made while it is armed.
+type injector struct {
+	fault fault
+	n     int
+
+	mu     sync.Mutex
+	armed  bool
+	calls  []call
+	struck string   // the call that it failed first
+	misuse []string // of the driver, by the library
+}
+
+// polls are repeated for as long as the device takes, so only the first of a run counts.
+var polls = []string{"cuEventQuery", "clGetEventInfo"}
+
+var pathSeed = maphash.MakeSeed()
+
+// strike returns how a call is to fail.
+func (in *injector) strike(name string, acquires bool) fault {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.struck != "" && in.fault == ruin {
+		return ruin
+	}
+	if last := len(in.calls) - 1; !in.armed || slices.Contains(polls, name) && last >= 0 && in.calls[last].name == name {
+		return none
+	}
+	c := call{name: name, acquires: acquires}
+	if in.fault == none {
+		var callers [64]uintptr
+		runtime.Callers(0, callers[:])
+		c.path = maphash.Comparable(pathSeed, callers)
+	}
+	if in.calls = append(in.calls, c); in.fault == none || len(in.calls) != in.n+1 {
+		return none
+	}
+	in.struck = name
+	return in.fault
+}
+
+func (in *injector) arm(armed bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.armed = armed
+}
+
+// victim returns the call that has been failed, or "".
+func (in *injector) victim() string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.struck
+}
+
+func (in *injector) misused(format string, args ...any) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.misuse = append(in.misuse, fmt.Sprintf(format, args...))
+}

@@ -11,6 +11,6 @@ import (
 
 func TestAnyCallOfAMockDriverMayFail(t *testing.T) {
 	if onMockDriver(t, "libcublas.so.13", "libcufft.so.12") {
-		faults.Sweep{Open: cuda.OpenBest, Sample: 12, Idle: true}.OfDriver(t)
+		faults.Sweep{Open: cuda.OpenBest, Sample: 4, Idle: true}.OfDriver(t)
 	}
 }

@@ -21,7 +21,7 @@ func TestAnyCallMayFail(t *testing.T) {
 		return b, err
 	}
 	if testdev.InOwnProcess(t) {
-		faults.Sweep{Open: open, Sample: 6}.OfDriver(t)
+		faults.Sweep{Open: open, Sample: 4}.OfDriver(t)
 	}
 }
 

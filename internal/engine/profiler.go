@@ -207,7 +207,17 @@ func (d *Device) Watch(sink func(Sample)) (*Watch, error) {
 
 // Flush waits for the work queued so far, and passes on its samples. It then stops the watch, if asked to, even
 // if the device has failed.
-func (w *Watch) Flush(stop bool) (err error) {
+func (w *Watch) Flush(stop bool) error {
+	err := w.flush(stop)
+	if errors.Is(err, errs.ErrDeviceFailed) { // a span may have been the first to tell
+		w.dev.mu.Lock()
+		defer w.dev.mu.Unlock()
+		return w.dev.check(err)
+	}
+	return err
+}
+
+func (w *Watch) flush(stop bool) (err error) {
 	p := &w.dev.profiler
 	if p.watch.Load() == w {
 		if err = w.dev.Wait(context.Background()); errors.Is(err, errs.ErrClosed) {

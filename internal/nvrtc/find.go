@@ -1,6 +1,7 @@
 package nvrtc
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -17,24 +18,29 @@ const Variable = toolkit.Variable
 // Find returns a compiler for a GPU of compute capability sm, such as 90, under a driver of the given
 // version, such as 13000.
 func Find(sm, driver int) (*Compiler, error) {
-	var unfit []string
+	var (
+		unfit   []string
+		missing error
+	)
 	for _, name := range candidates() {
 		lib, err := load(name)
-		if err != nil {
+		if errors.Is(err, errs.ErrUnsupported) {
+			missing = err
 			continue
 		}
-		c := &Compiler{lib: lib}
-		if c.arch, c.ptx, err = target(lib.version, lib.archs, sm, driver); err == nil {
-			return c, nil
+		if err == nil {
+			c := &Compiler{lib: lib}
+			if c.arch, c.ptx, err = target(lib.version, lib.archs, sm, driver); err == nil {
+				return c, nil
+			}
 		}
 		unfit = append(unfit, name+": "+err.Error())
 	}
 	if len(unfit) > 0 {
 		return nil, errs.New(errs.ErrUnsupported, "no NVRTC fits: %s", strings.Join(unfit, "; "))
 	}
-	if name := os.Getenv(Variable); name != "" {
-		_, err := load(name)
-		return nil, errs.New(errs.ErrUnsupported, "the NVRTC named by %s did not load: %w", Variable, err)
+	if os.Getenv(Variable) != "" {
+		return nil, errs.New(errs.ErrUnsupported, "the NVRTC named by %s did not load: %w", Variable, missing)
 	}
 	return nil, errs.New(errs.ErrUnsupported, "NVRTC (%s) was not found: install CUDA's NVRTC, or set %s to its path",
 		strings.Join(names(), ", "), Variable)

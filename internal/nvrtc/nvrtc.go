@@ -50,7 +50,10 @@ func load(name string) (*library, error) {
 	}
 	l.file, l.version = so.File(version), int(major*1000+minor*10)
 
-	if p := so.Find("nvrtcGetNumSupportedArchs"); !p.Missing() && l.call(p, uintptr(unsafe.Pointer(&count))) == nil {
+	if p := so.Find("nvrtcGetNumSupportedArchs"); !p.Missing() {
+		if err := l.call(p, uintptr(unsafe.Pointer(&count))); err != nil {
+			return nil, err
+		}
 		archs := make([]int32, count+1)
 		if err := l.call(so.Find("nvrtcGetSupportedArchs"), uintptr(unsafe.Pointer(&archs[0]))); err != nil {
 			return nil, err

@@ -19,6 +19,10 @@ func faults(t *testing.T, tree fs.FS) (found []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	tests, err := readTestNames(tree)
+	if err != nil {
+		t.Fatal(err)
+	}
 	docs, err := fs.Glob(tree, "docs/*.md")
 	if err != nil {
 		t.Fatal(err)
@@ -36,6 +40,11 @@ func faults(t *testing.T, tree fs.FS) (found []string) {
 			}
 			if most < len(b.lines) {
 				found = append(found, fmt.Sprintf("%s:%d: no test runs this here: %s", name, b.at+most, b.lines[most]))
+			}
+		}
+		for _, m := range p.tests {
+			if !tests.has(m.name) {
+				found = append(found, fmt.Sprintf("%s:%d: there is no %s", name, m.at, m.name))
 			}
 		}
 		for _, l := range p.links {
@@ -117,6 +126,24 @@ func TestOnlyExcerptsOfWhatRunsPass(t *testing.T) {
 		if got := faults(t, treeOf(files)); (got == nil) != want {
 			t.Errorf("%q: got the faults %q, want it to pass: %t", code, got, want)
 		}
+	}
+}
+
+func TestMissingTestsAreFound(t *testing.T) {
+	got := faults(t, treeOf(map[string]string{
+		"README.md":          "`TestA`, `FuzzB`, `TestA/Part`, `Testing`, `go test -run TestZ`\n`TestAB` `TestA/Gone` `TestC` `TestD`",
+		"a_test.go":          "package a\nfunc TestA() {}\nfunc FuzzB() {}",
+		"suite/suite.go":     "package suite\nfunc TestC() { run(\"Part\") }",
+		"testdata/d_test.go": "package d\nfunc TestD() {}",
+	}))
+	want := []string{
+		"README.md:2: there is no TestAB",
+		"README.md:2: there is no TestA/Gone",
+		"README.md:2: there is no TestC",
+		"README.md:2: there is no TestD",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 type page struct {
 	blocks  []block
 	links   []link
+	tests   []mention
 	anchors []string
 }
 
@@ -20,6 +21,12 @@ type page struct {
 type block struct {
 	at    int
 	lines []string
+}
+
+// A mention is a test's name, alone in a code span.
+type mention struct {
+	at   int
+	name string
 }
 
 type link struct {
@@ -61,6 +68,11 @@ func readPage(tree fs.FS, name string) (page, error) {
 func (p *page) addProse(at int, line string) {
 	if m := heading.FindStringSubmatch(line); m != nil {
 		p.anchors = append(p.anchors, strings.ReplaceAll(unspoken.ReplaceAllString(strings.ToLower(m[1]), ""), " ", "-"))
+	}
+	for _, span := range codeSpan.FindAllString(line, -1) {
+		if name := strings.Trim(span, "`"); testPath.MatchString(name) {
+			p.tests = append(p.tests, mention{at, name})
+		}
 	}
 	for _, m := range target.FindAllStringSubmatch(codeSpan.ReplaceAllString(line, ""), -1) {
 		p.links = append(p.links, link{at, m[1] + m[2]})

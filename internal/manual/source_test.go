@@ -59,17 +59,11 @@ func readSources(tree fs.FS) ([]source, error) {
 		JoinPath: path.Join, OpenFile: func(name string) (io.ReadCloser, error) { return tree.Open(name) },
 	}
 	folders := map[string][]string{}
-	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
-		}
-		if base := entry.Name(); entry.IsDir() && (base == "testdata" || base[0] == '.' || base[0] == '_') {
-			return fs.SkipDir
-		}
-		if !strings.HasSuffix(name, "_test.go") && !(strings.HasPrefix(name, "examples/") && path.Ext(name) == ".go") {
+	err := walkGo(tree, func(name string) error {
+		if !strings.HasSuffix(name, "_test.go") && !strings.HasPrefix(name, "examples/") {
 			return nil
 		}
-		builds, err := tagged.MatchFile(path.Dir(name), entry.Name())
+		builds, err := tagged.MatchFile(path.Dir(name), path.Base(name))
 		if builds {
 			folders[path.Dir(name)] = append(folders[path.Dir(name)], name)
 		}
@@ -87,6 +81,22 @@ func readSources(tree fs.FS) ([]source, error) {
 		all = append(all, sources...)
 	}
 	return all, nil
+}
+
+// walkGo visits the Go files that the go command sees.
+func walkGo(tree fs.FS, visit func(name string) error) error {
+	return fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		if base := entry.Name(); entry.IsDir() && (base == "testdata" || base[0] == '.' || base[0] == '_') {
+			return fs.SkipDir
+		}
+		if entry.IsDir() || path.Ext(name) != ".go" {
+			return nil
+		}
+		return visit(name)
+	})
 }
 
 func readFolder(tree fs.FS, names []string) ([]source, error) {

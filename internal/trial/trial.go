@@ -90,6 +90,11 @@ func (t Trial) Run(dev *ga.Device) error {
 
 func (t Trial) run(dev *ga.Device) (Tally, error) {
 	p := &program{Trial: t, dev: dev, formulas: make([]*statement, t.Formulas), tally: Tally{Programs: 1}}
+	defer func() {
+		if v := recover(); v != nil {
+			panic(p.locate(fmt.Errorf("%v", v)))
+		}
+	}()
 	err := p.begin()
 	for i := 0; i < p.Steps && err == nil; i++ {
 		if !slices.Contains(t.omitted, i) {
@@ -101,10 +106,14 @@ func (t Trial) run(dev *ga.Device) (Tally, error) {
 		err = p.end()
 	}
 	if err != nil {
-		err = fmt.Errorf("seed %d on %s: %w\nin the last call of:\n%s", t.Seed, dev.Name(), err, strings.Join(p.listing, "\n"))
+		err = p.locate(err)
 		p.abandon()
 	}
 	return p.tally, err
+}
+
+func (p *program) locate(err error) error {
+	return fmt.Errorf("seed %d on %s: %w\nin the last call of:\n%s", p.Seed, p.dev.Name(), err, strings.Join(p.listing, "\n"))
 }
 
 func (p *program) stream(n int) *rand.Rand {

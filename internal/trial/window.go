@@ -107,7 +107,9 @@ func (p *program) shaped(a *array, first int, shape []int) window {
 		whole[axis] = max(stored[axis]+1, stored[axis]*step)
 	}
 	size := layout.Size(whole)
-	first %= (p.room - size) &^ 15 // which keeps its alignment
+	if last := p.room - size; first > last {
+		first = p.rng.IntN(last + 1)
+	}
 	t, places := a.Reshape(-1).Slice(ga.Range(first, first+size)).Reshape(whole...), run(first, whole...)
 	text := fmt.Sprintf(".flat[%d:%d].Reshape%v", first, first+size, whole)
 	if axis >= 0 {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/backend/cpu"
-	"github.com/gpuarray/gpuarray/internal/testdev"
+	"github.com/gpuarray/gpuarray/internal/testdev/conformance"
 )
 
 func TestConformance(t *testing.T) {
-	testdev.Suite(func() (backend.Device, error) { return cpu.Open(), nil }).Run(t)
+	conformance.Run(t, func() (backend.Device, error) { return cpu.Open(), nil })
 }

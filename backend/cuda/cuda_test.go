@@ -11,10 +11,11 @@ import (
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/backend/cuda"
 	"github.com/gpuarray/gpuarray/internal/testdev"
+	"github.com/gpuarray/gpuarray/internal/testdev/conformance"
 	"github.com/gpuarray/gpuarray/internal/trial"
 )
 
-func TestConformance(t *testing.T) { testdev.Suite(cuda.OpenBest).Run(t) }
+func TestConformance(t *testing.T) { conformance.Run(t, cuda.OpenBest) }
 
 func check(t *testing.T, err error) {
 	t.Helper()

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/backend/strict"
-	"github.com/gpuarray/gpuarray/internal/testdev"
+	"github.com/gpuarray/gpuarray/internal/testdev/conformance"
 )
 
 func TestConformance(t *testing.T) {
@@ -17,7 +17,7 @@ func TestConformance(t *testing.T) {
 			if testing.Short() && pose != strict.Discrete {
 				t.Skip("with -short, the least forgiving pose stands for all")
 			}
-			testdev.Suite(func() (backend.Device, error) { return strict.Open(pose) }).Run(t)
+			conformance.Run(t, func() (backend.Device, error) { return strict.Open(pose) })
 		})
 	}
 }

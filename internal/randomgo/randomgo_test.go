@@ -12,9 +12,8 @@ import (
 
 // program is as the flags -seed and -full say.
 func program() randomgo.Program {
-	flags := testdev.Suite(nil)
-	p := randomgo.Program{Seed: flags.Seed, Packs: 3, Functions: 8}
-	if flags.Full {
+	p := randomgo.Program{Seed: testdev.Seed(), Packs: 3, Functions: 8}
+	if testdev.Full() {
 		p.Packs = 18
 	}
 	return p

@@ -7,8 +7,6 @@ import (
 	"testing"
 
 	ga "github.com/gpuarray/gpuarray"
-	"github.com/gpuarray/gpuarray/backend"
-	"github.com/gpuarray/gpuarray/backend/backendtest"
 )
 
 var (
@@ -17,7 +15,7 @@ var (
 	seed = flag.Uint64("seed", 1, "seed of random data, programs and samples")
 )
 
-var names = []string{"cpu", "strict"}
+var names = append([]string{"cpu", "strict"}, tagged()...)
 
 // Names returns the devices to test on.
 func Names() []string { return names }
@@ -52,9 +50,4 @@ func Each(t *testing.T, test func(t *testing.T, dev *ga.Device)) {
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) { test(t, Open(t, name)) })
 	}
-}
-
-// Suite returns the conformance suite as the test flags set it.
-func Suite(open func() (backend.Device, error)) backendtest.Suite {
-	return backendtest.Suite{Open: open, Seed: *seed, Full: *full, Huge: *huge}
 }

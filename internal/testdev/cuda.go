@@ -1,5 +1,0 @@
-//go:build cuda
-
-package testdev
-
-func init() { names = append(names, "cuda") }

@@ -1,5 +1,0 @@
-//go:build opencl
-
-package testdev
-
-func init() { names = append(names, "opencl") }

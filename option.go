@@ -1,6 +1,7 @@
 package gpuarray
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/gpuarray/gpuarray/internal/engine"
@@ -98,7 +99,7 @@ func (s stridesOption) option() option {
 func (q *Queue) option() option {
 	return option{"*Queue", aboutQueue, func(o *options) (err error) {
 		o.queue, err = q.core()
-		return err
+		return cmp.Or(err, o.queue.CheckOpen())
 	}}
 }
 

@@ -27,7 +27,13 @@ func SetAll(as ...Assignment) error {
 		return err
 	}
 	for i, a := range as {
-		if a.dst.Queue.Records() && a.dst.Queue != as[0].dst.Queue {
+		if a.dst.Queue == as[0].dst.Queue {
+			continue
+		}
+		if err := a.dst.Queue.CheckOpen(); err != nil {
+			return errs.In("SetAll", err)
+		}
+		if a.dst.Queue.Records() {
 			return errs.In("SetAll", errs.New(ErrUnsupported,
 				"destination %d is on a recording's queue, and the first is not: the first one's decides for all", i))
 		}

@@ -25,10 +25,17 @@ func (w *window) use(op string) *graph.Node {
 
 // useNow is use for the host, whose work cannot be recorded.
 func (w *window) useNow(op string) *graph.Node {
-	if w != nil && w.Queue.Records() {
+	n := w.use(op)
+	if n.Err != nil {
+		return n
+	}
+	if w.Queue.Records() {
 		return graph.Fail(op, engine.CannotRecord())
 	}
-	return w.use(op)
+	if err := w.Queue.CheckOpen(); err != nil {
+		return graph.Fail(op, err)
+	}
+	return n
 }
 
 func mistaken(op string, err error) *window { return &window{Node: graph.Fail(op, err)} }

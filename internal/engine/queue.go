@@ -129,6 +129,16 @@ func (q *Queue) close() error {
 	return closeErr
 }
 
+// CheckOpen refuses a queue that is closed, even for a call that names it and then has no work for it. It takes nil.
+func (q *Queue) CheckOpen() error {
+	if q == nil || q.Records() {
+		return nil
+	}
+	q.dev.mu.Lock()
+	defer q.dev.mu.Unlock()
+	return q.usable()
+}
+
 func (q *Queue) usable() error {
 	if q.closed {
 		return errs.New(errs.ErrClosed, "the queue is closed")

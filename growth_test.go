@@ -283,3 +283,16 @@ func TestAFuncOfManyOperandsOverManyAxesFitsAKernel(t *testing.T) {
 		holds(t, "the weighted sum", e, must(ga.ToSlice(want))(t)...)
 	})
 }
+
+func TestManyDestinationsAreCheckedLikeFew(t *testing.T) {
+	const n = 40
+	x := must(ga.Eval(ga.Iota[int32](2*n).Reshape(2, n), testdev.Open(t, "strict")))(t)
+	column := func(i int) ga.Tile[int32] { return x.Slice(ga.Whole(), ga.At(i%n)) }
+	as, want := make([]ga.Assignment, n), make([]int32, 2*n)
+	for i := range as {
+		as[i], want[i], want[n+i] = column(i).Assign(column(i+1)), int32((i+1)%n), int32(n+(i+1)%n)
+	}
+	check(t, ga.SetAll(as...))
+	holds(t, "the rotated columns", x, want...)
+	refused(t, ga.SetAll(append(as, x.Slice(ga.At(1), ga.At(7)).Assign(ga.Const[int32](0)))...), ga.ErrShape, "SetAll", "7 and 40")
+}

@@ -16,7 +16,7 @@ import (
 // A Scope is an open map.
 type Scope struct {
 	access
-	listing listing
+	listing layout.Listing[*Scope]
 	lent    *interval.Entry[[]byte]
 	data    []byte
 	exposed bool // it is no map, but a window whose handle other code has

@@ -8,7 +8,6 @@ import (
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/graph"
-	"github.com/gpuarray/gpuarray/internal/layout"
 )
 
 // The limits of one request.
@@ -32,6 +31,7 @@ type Request struct {
 	args    []int   // behind those of the entries
 	roots   []int   // the entry of each source
 	clashes []clash
+	found   []int               // by sharers
 	seen    map[*graph.Node]int // kept only once there are too many entries to search
 	stack   []pending
 }
@@ -48,17 +48,7 @@ type entry struct {
 	slot int   // in Windows or Scalars
 }
 
-// A clash is a destination that shares elements with a window that is read.
-type clash struct {
-	dst, src int  // src is -1 for any number of windows
-	same     bool // every index is the same element in both
-}
-
-const (
-	searchable = 32
-	// maxClashes is how many are told apart. There may be one for each pair of a destination and a window.
-	maxClashes = 1 << 14
-)
+const searchable = 32
 
 // Destinations returns how many of Windows are written.
 func (r *Request) Destinations() int { return len(r.roots) }
@@ -72,6 +62,7 @@ func (r *Request) Reset() {
 	*r = Request{
 		Key: r.Key[:0], Windows: r.Windows[:0], Scalars: r.Scalars[:0], Guards: r.Guards[:0],
 		entries: r.entries[:0], args: r.args[:0], roots: r.roots[:0], clashes: r.clashes[:0], stack: r.stack[:0],
+		found: r.found,
 	}
 }
 
@@ -198,34 +189,6 @@ func (r *Request) enter(e entry) {
 			r.seen[known.Node] = i
 		}
 	}
-}
-
-func (r *Request) findClashes() error {
-	for i, dst := range r.Windows[:len(r.roots)] {
-		for j := i + 1; j < len(r.Windows); j++ {
-			other := r.Windows[j]
-			if other.Store != dst.Store || !layout.Overlap(dst.Layout, other.Layout) {
-				continue
-			}
-			if j < len(r.roots) {
-				return errs.New(errs.ErrShape, "destinations %d and %d, of shapes %s and %s, share elements",
-					i, j, layout.Format(dst.Shape), layout.Format(other.Shape))
-			}
-			if len(r.clashes) >= maxClashes {
-				r.clashes = append(r.clashes, clash{dst: i, src: -1})
-				r.put(i, 0)
-				break
-			}
-			c := clash{i, j, dst.Equal(other.Layout)}
-			r.clashes = append(r.clashes, c)
-			if c.same {
-				r.put(i, j)
-			} else {
-				r.put(i, -j)
-			}
-		}
-	}
-	return nil
 }
 
 func phase(window *graph.Node) int {

@@ -36,10 +36,25 @@ func (m *Module) core(name string) (*engine.Module, error) {
 	if core.Device() == nil {
 		return nil, errs.Zero("module")
 	}
-	if len(name) > maxNameBytes || !qualifiedName.MatchString(name) {
+	if len(name) > maxNameBytes || !qualifiedName.MatchString(name) || !nests(name) {
 		return nil, errs.New(ErrSignature, "%.*q is not a name in C", maxNameBytes, name)
 	}
 	return core, nil
+}
+
+// nests reports whether a name's first angle bracket, if any, is closed by its last byte. Otherwise it is an expression.
+func nests(name string) bool {
+	depth := 0
+	for i, c := range name {
+		if c == '<' {
+			depth++
+		} else if c == '>' {
+			if depth--; depth == 0 {
+				return i == len(name)-1
+			}
+		}
+	}
+	return depth == 0
 }
 
 // Close releases the module, for which it may wait for the device's queued work. Later uses of its kernels and

@@ -13,7 +13,7 @@ import (
 // It serves one goroutine.
 type paperGPU struct {
 	backend.Device
-	sources []string
+	sources, sought []string // all the text that it was given
 }
 
 func openPaper(t *testing.T, opts ...ga.DeviceOption) (*ga.Device, *paperGPU) {
@@ -33,7 +33,12 @@ func (g *paperGPU) Info() backend.Info {
 
 func (g *paperGPU) Compile(source string) (backend.Module, error) {
 	g.sources = append(g.sources, source)
-	return paperModule{}, nil
+	return paperModule{g}, nil
+}
+
+func (g *paperGPU) Load(source string, _ []byte) (backend.Library, error) {
+	g.sources = append(g.sources, source)
+	return paperModule{g}, nil
 }
 
 func (g *paperGPU) NewQueue() (backend.Queue, error) {
@@ -41,9 +46,21 @@ func (g *paperGPU) NewQueue() (backend.Queue, error) {
 	return paperQueue{q}, err
 }
 
-type paperModule struct{}
+// A paperModule has every kernel, with no parameters, and no variable.
+type paperModule struct{ gpu *paperGPU }
+
+func (m paperModule) Find(name string) (backend.Kernel, []backend.Parameter, error) {
+	m.gpu.sought = append(m.gpu.sought, name)
+	return backend.Func(nil), nil, nil
+}
+
+func (m paperModule) FindVariable(name string) (int, error) {
+	m.gpu.sought = append(m.gpu.sought, name)
+	return 0, ga.ErrSignature
+}
 
 func (paperModule) Kernel(string) (backend.Kernel, error) { return backend.Func(nil), nil }
+func (paperModule) Variables() []backend.Variable         { return nil }
 func (paperModule) Close() error                          { return nil }
 
 type paperQueue struct{ backend.Queue }

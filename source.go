@@ -16,7 +16,11 @@ const (
 	maxImageBytes  = 1 << 30
 )
 
-var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var (
+	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	// A line runs on past a break, a last backslash or the trigraph for one, or a comment that is left open.
+	runsOn = regexp.MustCompile(`[\r\n]|(\\|\?\?/)[\s\v]*$|/\*([^*]|\*+[^*/])*\**$`)
+)
 
 // A Source is kernels in C. A device takes the form that is its own, so give each that the program should run on.
 //
@@ -50,16 +54,21 @@ func (src Source) form(language backend.Language) (text string, image []byte, er
 	if text == "" {
 		return "", nil, errs.New(ErrUnsupported, "the device takes %s, and the Source has none", field)
 	}
+	const line = "#define %s %s\n"
+	bytes := len(text)
+	for name, value := range src.Defines {
+		bytes += len(line) - len("%s%s") + len(name) + len(value)
+	}
+	if bytes > maxSourceBytes {
+		return "", nil, errs.New(ErrUnsupported, "the source's %d bytes are above the limit of %d", bytes, maxSourceBytes)
+	}
 	var defines strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(src.Defines)) {
 		value := src.Defines[name]
-		if !identifier.MatchString(name) || strings.ContainsAny(value, "\r\n") || strings.HasSuffix(strings.TrimSpace(value), `\`) {
+		if !identifier.MatchString(name) || runsOn.MatchString(value) {
 			return "", nil, errs.New(ErrUnsupported, "the define %q = %q is not a name and one line", name, value)
 		}
-		fmt.Fprintf(&defines, "#define %s %s\n", name, value)
-	}
-	if bytes := defines.Len() + len(text); bytes > maxSourceBytes {
-		return "", nil, errs.New(ErrUnsupported, "the source's %d bytes are above the limit of %d", bytes, maxSourceBytes)
+		fmt.Fprintf(&defines, line, name, value)
 	}
 	text = fmt.Sprintf("%s#line 1 %q\n%s", &defines, file, strings.TrimPrefix(text, "\uFEFF"))
 	if strings.ContainsRune(text, 0) {

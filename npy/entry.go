@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -36,7 +37,8 @@ func Named[T ga.Element](name string, x ga.Operand[T]) Entry {
 	return Entry{name, nodeOf("npy.Named", x)}
 }
 
-// WriteArchive writes an .npz file, with each entry as by [Write]. Their names must differ.
+// WriteArchive writes an .npz file, with each entry as by [Write]. Their names must differ, and as paths must
+// neither be absolute nor go up.
 func WriteArchive(w io.Writer, c Compression, entries ...Entry) error {
 	const name = "npy.WriteArchive"
 	if errs.IsNil(w) {
@@ -57,6 +59,9 @@ func SaveArchive(path string, c Compression, entries ...Entry) error {
 	}
 	return errs.In("npy.SaveArchive", err)
 }
+
+// escapes matches a name that, as a path on any system, is absolute or goes up.
+var escapes = regexp.MustCompile(`^([/\\]|[A-Za-z]:)|(^|[/\\])\.\.[/\\]`)
 
 // directory checks the entries, and describes a file for each.
 func directory(c Compression, entries []Entry) (files []zip.FileHeader, err error) {
@@ -79,6 +84,8 @@ func directory(c Compression, entries []Entry) (files []zip.FileHeader, err erro
 			return nil, errs.New(ga.ErrUnsupported, "two entries have the name %q", e.name)
 		case !utf8.ValidString(e.name) || strings.Contains(e.name, "\x00") || len(e.name+extension) > math.MaxUint16:
 			return nil, errs.New(ga.ErrUnsupported, "the name %.40q is not UTF-8 text that a zip file can hold", e.name)
+		case escapes.MatchString(e.name):
+			return nil, errs.New(ga.ErrUnsupported, "the name %.40q would lead whoever unzips the file out of their folder", e.name)
 		}
 		taken[e.name] = true
 

@@ -143,6 +143,19 @@ func TestBadFormulasAreExplained(t *testing.T) {
 	}
 }
 
+func TestNoTextOfAFormulaReachesAKernel(t *testing.T) {
+	testdev.Each(t, func(t *testing.T, dev *ga.Device) {
+		s, _, _ := twoBands(t, dev)
+		plan := func(formula string, bands map[string]layer) ga.Plan {
+			return bench.Must(ga.Explain(bench.Must(compile(formula, bands))(t)))(t)
+		}
+		odd := plan("asm /* */ * 12345 + __syncthreads // \"; }", map[string]layer{"asm": s.bands["a"], "__syncthreads": s.bands["b"]})
+		if diff := cmp.Diff(plan("a*2 + b", s.bands), odd); diff != "" {
+			t.Errorf("other names and numbers make another plan:\n%s", diff)
+		}
+	})
+}
+
 // file writes a picture with those pixels in its one row.
 func file(t *testing.T, img draw.Image, pixels ...color.Color) string {
 	for x, c := range pixels {

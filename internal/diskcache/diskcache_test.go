@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -62,6 +63,15 @@ func TestAnEntryOutlivesItsCache(t *testing.T) {
 	check(t, os.RemoveAll(c.path))
 	check(t, c.Put(KeyOf(), []byte("again")))
 	holds(t, c, KeyOf(), "again")
+}
+
+func TestNoKeyIsAPath(t *testing.T) {
+	name := regexp.MustCompile(`^\w+(\.\w+)?$`)
+	for _, text := range []string{"../a", "/a", "a\x00b", strings.Repeat("a", 5000)} {
+		if file := KeyOf(text, text).file(); !name.MatchString(file) || len(file) > 100 {
+			t.Errorf("%.20q gave the file %q", text, file)
+		}
+	}
 }
 
 func TestEveryDamageIsNoticed(t *testing.T) {

@@ -45,8 +45,9 @@ func Bind(text string, types []dtype.Type) (*Translated, error) {
 	}
 	sum := sha256.Sum256([]byte(text))
 	prefix := fmt.Sprintf("g%x_", sum[:6])
+	text = strings.ReplaceAll(text, "@", prefix)
 	code := &Translated{
-		Text: strings.ReplaceAll(text, "@", prefix), Entry: prefix + "main", Key: append([]byte{0}, sum[:16]...),
+		Text: text, Entry: prefix + "main", Key: append([]byte{0}, sum[:16]...),
 		Float64: usesFloat64.MatchString(site.ReplaceAllString(text, "")), Shares: strings.Contains(text, " SHARE("),
 	}
 	for _, declaration := range strings.Split(strings.ReplaceAll(line[1], "@", prefix), ", ")[1:] {

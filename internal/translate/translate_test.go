@@ -13,6 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gpuarray/gpuarray/backend"
+	"github.com/gpuarray/gpuarray/internal/gpucode"
 	"github.com/gpuarray/gpuarray/internal/scratch"
 	"github.com/gpuarray/gpuarray/internal/testdev"
 	"github.com/gpuarray/gpuarray/internal/translate"
@@ -91,8 +93,22 @@ func TestWrappersPassVetWhateverTheNames(t *testing.T) {
 	t.Parallel()
 	dir, _ := module(t, "names")
 	change := generate(t, dir)
-	if n := bytes.Count(change.Content, []byte(" @main(Thread *t")); n != 6 {
-		t.Errorf("got %d entry points, want 6", n)
+	if n := bytes.Count(change.Content, []byte(" @main(Thread *t")); n != 7 {
+		t.Errorf("got %d entry points, want 7", n)
+	}
+
+	// Whatever a user writes beside the code reaches no compiler, and no identifier does as it is.
+	text := regexp.MustCompile("(?s)Name: \"Dot_f64Expr\", C: `(.*?)`").FindSubmatch(change.Content)
+	code, err := gpucode.Bind(string(text[1]), nil)
+	if err != nil || code.Float64 {
+		t.Fatalf("got %+v and %v, want code that needs no float64", code, err)
+	}
+	for _, checks := range []bool{false, true} {
+		source, err := gpucode.NewTarget(backend.Info{Language: backend.OpenCL}, checks).Entry(code)
+		_, own, _ := strings.Cut(source, strings.TrimSuffix(code.Entry, "main"))
+		if found := regexp.MustCompile(`MEDDLING|include|é|\b(asm|__global__|barrier|SITE|Add_f64)\b`).FindString(own); err != nil || own == "" || found != "" {
+			t.Errorf("got %v, and %q in:\n%s", err, found, own)
+		}
 	}
 	applyAndRun(t, change, "vet", ".")
 }

@@ -52,6 +52,19 @@ func TestAnExpressionComesFromTheDiskCache(t *testing.T) {
 	})
 }
 
+func TestKernelsRunWithAHomeThatIsMissingOrReadOnly(t *testing.T) {
+	eachCaching(t, func(t *testing.T, name, missing string) {
+		readOnly := t.TempDir()
+		check(t, os.Chmod(readOnly, 0o500))
+		for _, home := range []string{"", missing, readOnly} {
+			t.Setenv("GPUARRAY_CACHE", "")
+			t.Setenv("XDG_CACHE_HOME", "")
+			t.Setenv("HOME", home)
+			squares(t, testdev.Open(t, name))
+		}
+	})
+}
+
 // storing has two kernels that store a value, which the prelude defines, through a type that must be looked up.
 func storing(prelude string) ga.Source {
 	const kernels = "typedef int cell;\n%[1]s first(%[2]s cell *x) { *x = VALUE; }\n%[1]s second(%[2]s cell *x) { *x = -VALUE; }"

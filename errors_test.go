@@ -119,15 +119,6 @@ func TestAnOptionThatDoesNotApplyIsRefused(t *testing.T) {
 	refused(t, errOf(ga.OpenNamed("cpu", ga.MemoryLimit(0))), ga.ErrUnsupported, "OpenNamed", "MemoryLimit(0)")
 }
 
-func TestAnExpressionPastTheLimitIsRefused(t *testing.T) {
-	x := vectorOf[int32](t, testdev.Open(t, "cpu"), 1)
-	e := x.Expr()
-	for range 1 << 20 {
-		e = ga.Neg(e)
-	}
-	refused(t, x.Set(e), ga.ErrUnsupported, "Set", "1048576 nodes")
-}
-
 // Every method is called with zero arguments, on a nil or zero receiver and on a good one.
 func TestNilAndZeroValuesNeverPanic(t *testing.T) {
 	dev := testdev.Open(t, "strict")

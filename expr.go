@@ -2,6 +2,7 @@ package gpuarray
 
 import (
 	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/graph"
 	"github.com/gpuarray/gpuarray/internal/handle"
 	"github.com/gpuarray/gpuarray/internal/layout"
@@ -25,7 +26,7 @@ func exprOf[T Element](n *graph.Node) Expr[T] { return Expr[T](handle.ExprOf[T](
 // nodeOf returns x's node, which carries any mistake, for the named operation.
 func nodeOf[T Element](name string, x Operand[T]) *graph.Node {
 	var e Expr[T]
-	if x != nil {
+	if !errs.IsNil(x) {
 		e = x.Expr()
 	}
 	return handle.Use(name, handle.Expr[T](e).Node())

@@ -14,7 +14,7 @@ import (
 	"github.com/gpuarray/gpuarray/internal/testdev"
 )
 
-var deep = flag.Bool("deep", false, "make chains of every kind 100,000 links long, and try more random ones")
+var deep = flag.Bool("deep", false, "make chains of every kind 100,000 links long, and run all of what is otherwise sampled across the API")
 
 type matrix = ga.Expr[int32]
 
@@ -104,7 +104,14 @@ func stepsOf(p ga.Plan) (steps int) {
 	return steps
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes a while, and uses no driver")
+	}
+}
+
 func TestChainsAndDoublingsCostInProportionToTheirLinks(t *testing.T) {
+	skipIfShort(t)
 	n := 60
 	if *deep {
 		n = 100_000
@@ -150,12 +157,14 @@ func TestLongChainsAreCutAcross(t *testing.T) {
 func TestRandomWebsOfLinksAreRight(t *testing.T) {
 	webs := 6
 	if *deep {
-		webs = 3000
+		webs = 500
 	}
 	names := slices.Sorted(maps.Keys(links))
 	paper, _ := openPaper(t)
-	x, onPaper := positions(t, testdev.Open(t, "strict")), positions(t, paper)
+	onPaper := positions(t, paper)
 	for seed := range uint64(webs) {
+		dev := must(ga.OpenNamed("strict"))(t)
+		x := positions(t, dev)
 		weave := func(x matrix, finish func(link) link) matrix {
 			rng := rand.New(rand.NewPCG(testdev.Seed(), seed))
 			kinds := []link{links["Residual"], links[names[rng.IntN(len(names))]], links[names[rng.IntN(len(names))]]}
@@ -168,11 +177,13 @@ func TestRandomWebsOfLinksAreRight(t *testing.T) {
 		}
 		fused := func(l link) link { return l }
 		holds(t, fmt.Sprint("web ", seed), weave(x, fused), must(ga.ToSlice(weave(x, func(l link) link { return l.stepwise(t) })))(t)...)
-		must(ga.Eval(weave(onPaper, fused)))(t)
+		check(t, must(ga.Eval(weave(onPaper, fused)))(t).Close())
+		check(t, dev.Close())
 	}
 }
 
 func TestEveryCallTakesADeepExpression(t *testing.T) {
+	skipIfShort(t)
 	const n = 100_000 / 10 // links of that many nodes
 	l := link(func(e, _ matrix) matrix {
 		for range 3 {

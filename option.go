@@ -52,7 +52,7 @@ func gather(opts []Option, accepted topic) (options, error) {
 	all := options{ctx: context.Background()}
 	var seen topic
 	for _, given := range opts {
-		if given == nil {
+		if given == nil || given == Option((*Storage)(nil)) {
 			return all, errs.Zero("option")
 		}
 		if foreign, ok := given.(interface{ OnlyFor() string }); ok { // another package's, which only embeds an Option

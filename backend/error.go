@@ -27,7 +27,17 @@ type Error struct {
 }
 
 // Error returns the call, the name and the code.
-func (e *Error) Error() string { return fmt.Sprintf("%s: %s (%d)", e.Call, e.Name, e.Code) }
+func (e *Error) Error() string {
+	if e == nil {
+		return "no driver's error"
+	}
+	return fmt.Sprintf("%s: %s (%d)", e.Call, e.Name, e.Code)
+}
 
 // Unwrap returns the Kind.
-func (e *Error) Unwrap() error { return e.Kind }
+func (e *Error) Unwrap() error {
+	if e == nil {
+		return nil
+	}
+	return e.Kind
+}

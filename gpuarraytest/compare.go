@@ -9,6 +9,7 @@ import (
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/internal/engine"
+	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/handle"
 )
 
@@ -77,7 +78,7 @@ type snapshot[T ga.Element] struct {
 }
 
 func take[T ga.Element](x ga.Operand[T]) *snapshot[T] {
-	if x == nil || x.Err() != nil || engine.DeviceOf(handle.Expr[T](x.Expr()).Node()) != nil {
+	if errs.IsNil(x) || x.Err() != nil || engine.DeviceOf(handle.Expr[T](x.Expr()).Node()) != nil {
 		return takeWith(x)
 	}
 	cpu, err := ga.OpenNamed("cpu")

@@ -45,10 +45,14 @@ var oddHeaders = []string{
 }
 
 func TestHeadersOfOtherWritersAreRead(t *testing.T) {
+	testdev.Each(t, func(t *testing.T, dev *ga.Device) {
+		for _, text := range oddHeaders {
+			for _, open := range readers {
+				holds(t, must(npy.Read[uint8](dev, open(t, file(text, 1, 2, 3, 4, 5, 6))))(t), ga.Shape{2, 3}, 1, 2, 3, 4, 5, 6)
+			}
+		}
+	})
 	dev := testdev.Open(t, "strict")
-	for _, text := range oddHeaders {
-		holds(t, must(npy.Read[uint8](dev, bytes.NewReader(file(text, 1, 2, 3, 4, 5, 6))))(t), ga.Shape{2, 3}, 1, 2, 3, 4, 5, 6)
-	}
 	flags := must(npy.Read[bool](dev, bytes.NewReader(file(header("'|b1'", "(3,)"), 0, 2, 255))))(t)
 	holds(t, ga.Cast[int8](flags), ga.Shape{3}, 0, 1, 1)
 }

@@ -39,7 +39,7 @@ func Save[T ga.Element](path string, x ga.Operand[T]) error {
 
 func nodeOf[T ga.Element](name string, x ga.Operand[T]) *graph.Node {
 	var e ga.Expr[T]
-	if x != nil {
+	if !errs.IsNil(x) {
 		e = x.Expr()
 	}
 	return handle.Use(name, handle.Expr[T](e).Node())

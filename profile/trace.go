@@ -28,7 +28,7 @@ type traceArgs struct {
 
 // WriteTrace writes the events as JSON in Chrome's trace format, which Perfetto opens.
 func (r Report) WriteTrace(w io.Writer) error {
-	if w == nil {
+	if errs.IsNil(w) {
 		return errs.In("WriteTrace", errs.Zero("writer"))
 	}
 	const process = 1

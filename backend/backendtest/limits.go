@@ -11,7 +11,9 @@ func testLimits(c *check) {
 			_, err := ga.New[int64](c.dev, shape)
 			c.refused(shape.String(), err, ga.ErrShape)
 		}
-		_, err := ga.New[int64](c.dev, ga.Shape{1 << 50})
+		_, err := ga.New[float64](c.dev, ga.Shape{1 << 62})
+		c.refused("2⁶² float64", err, ga.ErrShape)
+		_, err = ga.New[int64](c.dev, ga.Shape{1 << 50})
 		c.refused("8 PiB", err, ga.ErrOutOfMemory)
 		_, err = ga.ToSlice(ga.Iota[int64](1<<50), c.dev)
 		c.refused("8 PiB for the host", err, ga.ErrOutOfMemory)

@@ -19,6 +19,9 @@ func testMaps(c *check) {
 			closeWaitsForTheLastMap(c, required)
 		})
 	}
+	if c.offers(ga.Managed) {
+		c.run("ManagedBesideAKernel", managedBesideAKernel)
+	}
 	c.run("ManyOpenAtOnce", func(c *check) {
 		const n = 2000
 		x := zeros[int32](c, ga.Shape{n})
@@ -114,4 +117,24 @@ func closeWaitsForTheLastMap(c *check, storage ga.Option) {
 	if c.ok(m.Unmap()); c.dev.Stats().LiveBytes != 0 {
 		c.Errorf("the closed device holds %+v", c.dev.Stats())
 	}
+}
+
+// managedBesideAKernel maps one array while kernels run on another. Without concurrent access, the host's touch of
+// any managed memory would fault meanwhile.
+func managedBesideAKernel(c *check) {
+	c.alone()
+	a, b := zeros[int32](c, ga.Shape{1 << 18}, ga.Require(ga.Managed)), zeros[int32](c, ga.Shape{1000}, ga.Require(ga.Managed))
+	increment := func() error { return a.Set(ga.Add(a, ga.Const[int32](1))) }
+	for range 10 {
+		c.ok(increment())
+		c.ok(b.Map(func(data []int32) error {
+			err := increment()
+			for i := range data {
+				data[i]++
+			}
+			return err
+		}))
+	}
+	c.ok(allAre(a, 20))
+	c.ok(allAre(b, 10))
 }

@@ -72,7 +72,7 @@ func (k kind[M, S]) over(shape ga.Shape, data []S) *M {
 }
 
 func fits[T ga.Element](x ga.Operand[T], rank int) error {
-	if x == nil {
+	if errs.IsNil(x) {
 		return errs.Zero("operand")
 	}
 	switch shape := x.Shape(); {

@@ -5,6 +5,7 @@ import (
 
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/graph"
 	"github.com/gpuarray/gpuarray/internal/handle"
 	"github.com/gpuarray/gpuarray/internal/op"
@@ -15,7 +16,7 @@ type Operand struct{ node *graph.Node }
 
 // OperandOf returns x as an argument.
 func OperandOf[T ga.Element](x ga.Operand[T]) Operand {
-	if x == nil {
+	if errs.IsNil(x) {
 		return Operand{}
 	}
 	return Operand{handle.Expr[T](x.Expr()).Node()}

@@ -31,6 +31,23 @@ func (s Sweep) OfDriver(t *testing.T) {
 	}
 }
 
+// Watch fails no call, and only keeps account until the test ends. Its result counts the drivers' handles that have been
+// made since and not released, and the compiled modules among them.
+func Watch(t *testing.T) func() (handles, modules int) {
+	d := &driverCalls{in: new(injector), held: map[handle]int{}}
+	t.Cleanup(dl.Intercept(d.intercept))
+	return func() (handles, modules int) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		for h, n := range d.held {
+			if handles += n; h.release == "cuModuleUnload" || h.release == "clReleaseProgram" {
+				modules += n
+			}
+		}
+		return handles, modules
+	}
+}
+
 // A handle is something of a driver's, with the function that releases it.
 type handle struct {
 	release string

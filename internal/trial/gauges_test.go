@@ -23,6 +23,7 @@ import (
 	"github.com/gpuarray/gpuarray/backend/opencl"
 	"github.com/gpuarray/gpuarray/backend/strict"
 	"github.com/gpuarray/gpuarray/internal/engine"
+	"github.com/gpuarray/gpuarray/internal/faults"
 	"github.com/gpuarray/gpuarray/internal/testdev"
 )
 
@@ -57,6 +58,7 @@ type rig struct {
 func eachRig(t *testing.T, configure func(t *testing.T, info backend.Info) engine.Config, test func(r *rig)) {
 	for _, name := range testdev.Names() {
 		t.Run(name, func(t *testing.T) {
+			held := faults.Watch(t)
 			driver, err := drivers[name]()
 			check(t, err)
 			config := configure(t, driver.Info())
@@ -64,7 +66,7 @@ func eachRig(t *testing.T, configure func(t *testing.T, info backend.Info) engin
 			check(t, err)
 			r := &rig{T: t, dev: (*ga.Device)(core), info: core.Info()}
 			defer func() { check(t, r.dev.Close()) }()
-			r.watchDevice(driver)
+			r.watchDevice(driver, held)
 			r.watchProcess()
 			if config.DiskCacheLimit > 0 {
 				r.watch("disk KiB", config.DiskCacheLimit>>12, func() int { return bytesIn(config.DiskCache) >> 10 })
@@ -78,7 +80,7 @@ func (r *rig) watch(name string, slack int, read func() int) {
 	r.gauges = append(r.gauges, gauge{name, slack, read})
 }
 
-func (r *rig) watchDevice(driver backend.Device) {
+func (r *rig) watchDevice(driver backend.Device, held func() (handles, modules int)) {
 	r.watch("pool KiB", 48<<10, func() int { return int(r.dev.Stats().PooledBytes >> 10) })
 	r.watch("stages KiB", 16<<10, func() int { return int(r.dev.Stats().StagingBytes >> 10) })
 	if meter, ok := driver.(backend.Meter); ok && *duration > 0 { // it counts other processes, such as other tests
@@ -90,6 +92,10 @@ func (r *rig) watchDevice(driver backend.Device) {
 	}
 	if d, ok := driver.(*strict.Device); ok {
 		r.watch("handles", 500, func() int { return int(reflect.ValueOf(d).Elem().FieldByName("handles").Int()) })
+	}
+	if r.info.Language != backend.Go {
+		r.watch("handles", 500, func() int { handles, _ := held(); return handles })
+		r.watch("modules", 16, func() int { _, modules := held(); return modules })
 	}
 }
 
@@ -184,10 +190,28 @@ func (r *rig) load(n, times int, operate func(goroutine int) error) {
 		}
 	}
 	for i, g := range r.gauges {
-		before, after := slices.Max(series[i][rounds/3:2*rounds/3]), slices.Max(series[i][2*rounds/3:])
-		if after > before+before/10+g.slack {
-			r.Errorf("%s: still rising, from %d to %d", g.name, before, after)
+		if rising(series[i], g.slack) {
+			r.Errorf("%s: still rising: %v", g.name, series[i])
 		}
+	}
+}
+
+// rising overlooks the largest single step: a rare call may bring a compiler or a size of block that is then there for good.
+func rising(series []int, slack int) bool {
+	before, after := slices.Max(series[rounds/3:2*rounds/3]), slices.Max(series[2*rounds/3:])
+	step := 0
+	for i := 2 * rounds / 3; i < rounds; i++ {
+		step = max(step, series[i]-series[i-1])
+	}
+	return after-step > before+before/10+slack
+}
+
+func TestALeakRisesAndAStepDoesNot(t *testing.T) {
+	if !rising([]int{10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 110, 120}, 10) {
+		t.Error("a steady rise passed")
+	}
+	if rising([]int{10, 70, 80, 80, 80, 81, 80, 80, 80, 200, 201, 200}, 10) {
+		t.Error("one step failed")
 	}
 }
 

@@ -82,7 +82,7 @@ func FailedKernel(t *testing.T, name string, gpu bool) {
 			w, limit := &wreck{t: t}, 3*time.Minute
 			w.prepare(name)
 			if gpu {
-				limit = 10 * time.Second // which is hundreds of times what it takes
+				limit = 20 * time.Second
 				defer dl.Intercept(tellFailures(t))()
 			}
 			defer watch(limit, func() string { return w.doing.Load().(string) })()

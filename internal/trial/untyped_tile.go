@@ -3,7 +3,6 @@ package trial
 import (
 	"context"
 	"errors"
-	"iter"
 	"slices"
 
 	ga "github.com/gpuarray/gpuarray"
@@ -178,13 +177,23 @@ func (w tileOf[T]) Open(how opening) (scope, error) {
 }
 
 // suspend runs f up to its pause, and the rest of it when the scope is ended. So scopes can end in any order.
+// It takes a goroutine because the race detector never frees what it keeps for those of iter.Pull.
 func suspend(f func(pause func(scope)) error) (scope, error) {
-	var err error
-	next, stop := iter.Pull(func(yield func(scope) bool) { err = f(func(s scope) { yield(s) }) })
-	s, _ := next()
-	s.end = func() error {
-		stop()
-		return err
+	paused, resume, done := make(chan scope), make(chan struct{}), make(chan error)
+	go func() {
+		done <- f(func(s scope) {
+			paused <- s
+			<-resume
+		})
+	}()
+	select {
+	case err := <-done:
+		return scope{}, err
+	case s := <-paused:
+		s.end = func() error {
+			close(resume)
+			return <-done
+		}
+		return s, nil
 	}
-	return s, err
 }

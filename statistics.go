@@ -7,13 +7,16 @@ import (
 	"github.com/gpuarray/gpuarray/internal/dtype"
 	"github.com/gpuarray/gpuarray/internal/errs"
 	"github.com/gpuarray/gpuarray/internal/graph"
-	"github.com/gpuarray/gpuarray/internal/routine/softmax"
 )
 
 // Softmax returns Exp(x) divided by its sum along an axis, without overflow. -Inf gives 0. A line that has NaN or
-// +Inf, or nothing but -Inf, gives NaN. Along the last axis, up to a length of 16,384, it reads x once.
+// +Inf, or nothing but -Inf, gives NaN. It fuses, and along the last axis it reads x once if a row has at most
+// 16,384 elements, or for float64 on a GPU half as many.
 func Softmax[T Float](x Operand[T], axis int) Expr[T] {
-	return exprOf[T](softmax.Along("Softmax", nodeOf("Softmax", x), axis))
+	s := statisticOf("Softmax", x, []int{axis})
+	powers := s.do("Exp", s.do("Sub", s.x, graph.KeepDims(s.extreme("Max", s.x))))
+	scale := s.do("Div", s.number(1), graph.KeepDims(s.fold("Sum", powers)))
+	return exprOf[T](graph.NewCast(dtype.Of[T](), s.do("Mul", powers, scale)))
 }
 
 // LogSumExp returns Log(Sum(Exp(x))) over the axes, without overflow. That of nothing is -Inf.

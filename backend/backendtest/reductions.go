@@ -51,6 +51,7 @@ func testReductions(c *check) {
 		reduceFloat[float64](c)
 	}
 	reduceShapes(c)
+	reduceCrossed(c)
 	c.run("AnyAndAll", reduceBool)
 	c.run("Empty", reduceEmpty)
 	c.run("Accuracy", reduceAccurately)
@@ -90,6 +91,25 @@ func reduceType[T dtype.Real](c *check) {
 			factors := reference.Map(data, func(v T) T { return T([]int{1, -1, 1, -1, 1, 1, 1, 2}[uint8(int(v))%8]) })
 			matches(c, "Prod", ga.Prod(upload(c, factors), axis), reference.Reduce(factors, axes, product))
 		})
+	}
+}
+
+// reduceCrossed folds operands that lie across each other. Floats add these whole numbers exactly.
+func reduceCrossed(c *check) {
+	for _, shape := range [][]int{{2, 37, 41}, {2, 2100, 35}} {
+		for _, axes := range [][]int{{0, 1, 2}, {1, 2}, {0, 2}, {1}, {2}} {
+			c.sample(fmt.Sprint("Crossed", shape, axes), func(c *check) {
+				whole := func(v int) float32 { return float32(v) }
+				a := reference.Map(random[int](c, -9, 9, shape...), whole)
+				b := reference.Map(random[int](c, -9, 9, shape[0], shape[2], shape[1]), whole)
+				turned := b.Transpose(0, 2, 1)
+				want := reference.Make(shape, func(i []int) float32 { return a.At(i) * turned.At(i) })
+				e := ga.Mul(upload(c, a), upload(c, b).Transpose(0, 2, 1))
+				mean := func(values []float32) float32 { return sum(values) / float32(len(values)) }
+				alike(c, "Mean", fetch(c, ga.Mean(e, axes...)), reference.Reduce(want, axes, mean).Data, within[float32](1e-6, 0))
+				matches(c, "ArgMax", ga.ArgMax(e, axes...), reference.Reduce(want, axes, first[float32](slices.Max)))
+			})
+		}
 	}
 }
 

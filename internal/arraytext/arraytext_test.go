@@ -16,8 +16,9 @@ import (
 // agree compares a verb with Python code that makes a string of the array a.
 func agree[T ga.Element](c *numtest.Case, x ga.Operand[T], data reference.Tensor[T], verb, code string) {
 	c.Helper()
-	const asBefore = "np.set_printoptions(legacy='2.2' if np.lib.NumpyVersion(np.__version__) >= '2.3.0' else False); "
-	want := numtest.NumPy[uint8](c, asBefore+"np.frombuffer(("+code+").encode(), 'u1')", numtest.Of(data)).Data
+	const asVersion22 = "np.set_printoptions(legacy='2.2' if np.lib.NumpyVersion(np.__version__) >= '2.3.0' else False); " +
+		"getattr(np, '_set_promotion_state', str)('weak'); "
+	want := numtest.NumPy[uint8](c, asVersion22+"np.frombuffer(("+code+").encode(), 'u1')", numtest.Of(data)).Data
 	if got := fmt.Sprintf(verb, x); got != string(want) {
 		c.Errorf("%s of shape %v gives\n%s\nwant\n%s", verb, data.Shape, got, want)
 	}
@@ -84,6 +85,11 @@ func elements[T ga.Element](c *numtest.Case) {
 			agree(c, x, data, fmt.Sprintf("%%.%dv", precision), fmt.Sprintf("np.array2string(a, precision=%d)", precision))
 		}
 	})
+}
+
+func TestTheLeastWithoutAnExponentIsOfTheElementsType(t *testing.T) {
+	c, data := &numtest.Case{T: t, Dev: testdev.Open(t, "cpu")}, numtest.Vector[float32](1e-4)
+	agree(c, numtest.Put(c, data), data, "%v", "str(a)")
 }
 
 func TestHalvesHaveNumPysDigits(t *testing.T) {

@@ -64,7 +64,7 @@ func (c column) needsExponents(values []float64) bool {
 			least, greatest = min(least, math.Abs(v)), max(greatest, math.Abs(v))
 		}
 	}
-	return greatest >= 1e8 || least < 1e-4 || rounded(greatest/least, c.elem) > 1000
+	return greatest >= 1e8 || least < rounded(1e-4, c.elem) || rounded(greatest/least, c.elem) > 1000
 }
 
 // withPoints gives each value the fewest digits that identify it, up to the precision, and then spaces.

@@ -18,6 +18,9 @@ const (
 	maxTurns = 32
 	minTurns = 4
 
+	// crossedSeats makes a group's share of a turn about square, so that it uses whole lines of operands that lie either way.
+	crossedSeats = 8
+
 	warp         = 32
 	usualThreads = 256
 
@@ -100,7 +103,11 @@ func (t *Target) teams(k *plan.Kernel) teams {
 	if isFolded(k, len(k.Dims)-1) {
 		size = max(size, min(floorPow2(span), 8)) // enough neighbours to read whole cache lines
 	} else {
-		size = min(size, max(t.threads/ceilPow2(min(kept, warp)), 1)) // leave a warp of seats
+		seats := warp
+		if down, crossed := k.Crossed(); crossed != nil && isFolded(k, down) {
+			seats = crossedSeats
+		}
+		size = min(size, max(t.threads/ceilPow2(min(kept, seats)), 1))
 	}
 	size = min(size, t.threads)
 

@@ -33,11 +33,10 @@ func arrangeElementwise(k *Kernel) {
 	setAxes(k, merge(axes))
 }
 
-// arrangeFold orders the axes as the largest input lies in memory, as far as that leaves the folded ones
+// arrangeFold orders the axes as the input lead lies in memory, as far as that leaves the folded ones
 // together, and merges them. A fold that picks must meet its elements in the order of their indices.
-func arrangeFold(k *Kernel, folds layout.AxisSet) {
+func arrangeFold(k *Kernel, folds layout.AxisSet, lead int) {
 	kept, folded := longAxes(k, folds)
-	lead := k.LargestInput()
 	sortAxes(kept, lead)
 	if !k.Fold.Picks() {
 		sortAxes(folded, lead)

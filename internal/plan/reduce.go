@@ -8,6 +8,9 @@ import (
 	"github.com/gpuarray/gpuarray/internal/layout"
 )
 
+// leastCrossed is the shortest axis along which the cache does not make up for the order of a fold.
+const leastCrossed = 32
+
 // fuseReduced returns the kernel that yields what the reduction at an entry folds.
 func (p *planner) fuseReduced(i int) *Kernel {
 	e := p.entries[i]
@@ -51,7 +54,8 @@ func (p *planner) reduce(k *Kernel, i int, out Operand) []*Kernel {
 		out.Layout = out.Stretch(k.Dims)
 		k.Outputs = []Operand{out}
 		k.Fold = &Fold{Reduction: e.Reduction, Count: e.Folded()}
-		arrangeFold(k, axes)
+		arrangeFold(k, axes, k.LargestInput())
+		later := p.uncross(k)
 		kernels = append(kernels, k)
 		f := k.Fold
 		if f.Parts = p.target.Parts(k); f.Parts == 1 {
@@ -72,6 +76,27 @@ func (p *planner) reduce(k *Kernel, i int, out Operand) []*Kernel {
 			o.Shape, o.Strides = k.Dims, slices.Concat(o.Strides[:f.From], make([]int, f.To-f.From), o.Strides[f.From+1:])
 			k.Outputs = append(k.Outputs, o)
 		}
-		k, axes = reading(partials...), 1<<f.From
+		if k, axes = reading(partials...), 1<<f.From; later {
+			axes |= 1 << (len(shape) - 1)
+		}
 	}
+}
+
+// uncross deals with a fold along its last axis of inputs that lie across each other. Only with that axis kept, and
+// the other folded, do neighbouring threads use whole cache lines of both. It reports whether that leaves the last
+// axis to be folded later, with the partial results.
+func (p *planner) uncross(k *Kernel) (later bool) {
+	f := k.Fold
+	down, crossed := k.Crossed()
+	if crossed == nil || f.To < len(k.Dims) || f.Picks() || min(k.Dims[down], k.Dims[f.To-1]) < leastCrossed {
+		return false
+	}
+	if down < f.From {
+		arrangeFold(k, 1<<f.To-1<<f.From, crossed[0])
+		return false
+	}
+	if f.To--; p.target.Parts(k) == 1 {
+		f.To++
+	}
+	return f.To < len(k.Dims)
 }

@@ -26,6 +26,8 @@ typedef struct { f64 re, im; } c128;
 #define BARRIER() __syncthreads()
 // Keeps the assembler from putting a load off until its first use, which would pay memory's latency twice.
 #define LOADS_ISSUED() __syncwarp()
+// Where it is defined, threads run in warps of 32. This sets r to the u32 a of the one whose number is this one's ^ gap.
+#define EXCHANGE(r, a, gap) r = __shfl_xor_sync(~0u, a, gap)
 // Adds n to p, which points at T, once and for all. Left to itself, the compiler adds it again, in 64 bits, at every access.
 #if __CUDACC_VER_MAJOR__ >= 12
 #define ADVANCE(T, p, n) { p += n; asm("" : "+l"(p)); __builtin_assume(__isGlobal(p)); }

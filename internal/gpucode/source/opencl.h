@@ -28,6 +28,7 @@ typedef struct { f32 re, im; } c64;
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #ifdef cl_nv_pragma_unroll
 #define LOADS_ISSUED() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+#define EXCHANGE(r, a, gap) asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(r) : "r"(a), "r"(gap))
 #define ADVANCE(T, p, n) { u64 address = (u64)(p + n); asm("" : "+l"(address)); p = (T *)address; }
 #else
 #define LOADS_ISSUED()

@@ -1,4 +1,4 @@
-package softmax_test
+package gpuarray_test
 
 import (
 	"fmt"
@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	ga "github.com/gpuarray/gpuarray"
-	"github.com/gpuarray/gpuarray/internal/kernelbench"
 	nt "github.com/gpuarray/gpuarray/internal/numtest"
 )
 
@@ -56,23 +55,4 @@ func TestSoftmaxDoesNotOverflow(t *testing.T) {
 		}
 		c.Refused(ga.Softmax(x, 1).Err(), ga.ErrIndex, "Softmax", "axis 1")
 	})
-}
-
-func BenchmarkTarget(b *testing.B) {
-	for device, rows := range map[string]int{"cpu": 1 << 10, "cuda": 1 << 16, "opencl": 1 << 16} {
-		kernelbench.On(b, device, func(b *testing.B, dev *ga.Device) {
-			b.Run("softmax", func(b *testing.B) {
-				const length, calls = 4096, 10
-				x := kernelbench.Must(ga.Eval(ga.Uniform[float32](1, 0, ga.Shape{rows, length}), dev))(b)
-				out := kernelbench.Must(ga.New[float32](dev, x.Shape()))(b)
-				seconds := kernelbench.Medians(b, kernelbench.Batch(dev, calls, func() error { return out.Set(ga.Softmax(x, 1)) }))
-				b.ReportMetric(seconds[0]/calls*1e9, "ns/op")
-				powers := ga.Exp(ga.Cast[float64](x))
-				ratio := ga.Div(ga.Mul(ga.Cast[float64](out), ga.Sum(powers, 1).KeepDims()), powers)
-				if worst := kernelbench.Must(ga.Value(ga.Max(ga.Abs(ga.Log(ratio)))))(b); !(worst < 1e-6) {
-					b.Errorf("it is off by %g", worst)
-				}
-			})
-		})
-	}
 }

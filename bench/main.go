@@ -21,6 +21,7 @@ type settings struct {
 	peers   []string // of those in Python
 	only    *regexp.Regexp
 	side    int // of a large square array
+	verbose bool
 }
 
 func (s settings) onCPU() bool { return s.devices[0] == "cpu" }
@@ -32,9 +33,10 @@ func main() {
 	peers := flag.String("peers", "", `those in Python to time, or "none" (default: NumPy on the CPU, and else all the others)`)
 	only := flag.String("only", "", "a regular expression for the names of the workloads")
 	side := flag.Int("side", 0, "of a large square array, a power of two from 256 (default: 4096 on the CPU, and else 16384)")
+	verbose := flag.Bool("v", false, "log each time as it is taken")
 	flag.Parse()
 
-	s := settings{devices: strings.Split(*devices, ","), python: *python, side: 1 << 14, peers: []string{"CuPy", "PyTorch", "torch.compile", "jax.jit"}}
+	s := settings{devices: strings.Split(*devices, ","), python: *python, verbose: *verbose, side: 1 << 14, peers: []string{"CuPy", "PyTorch", "torch.compile", "jax.jit"}}
 	if s.onCPU() {
 		s.side, s.peers = 1<<12, []string{"NumPy"}
 	}

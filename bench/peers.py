@@ -2,8 +2,12 @@
 
 A figure is the median, by the wall clock, of batches of calls that end in a wait. Results are compared with the same
 formula in float64.
+
+Compiling takes longer than all the timing, so several of these share the workloads. Each compiles its own, says that it is
+ready, and times them once its input ends.
 """
 
+import contextlib
 import functools
 import json
 import math
@@ -12,12 +16,14 @@ import random
 import statistics
 import sys
 import time
+import types
 
 import numpy
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-order = json.load(sys.stdin)
-SLOW = 0.01  # seconds of a call beside which the wait weighs nothing, so that it needs no batch
+os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+order = json.loads(sys.stdin.readline())
+SLOW = 0.005  # seconds of a call beside which the wait weighs nothing, so that it needs no batch
 
 
 def tell(**fields):
@@ -33,8 +39,12 @@ class NumPy:
     def version(self):
         return f"{self.module.__name__} {self.module.__version__}"
 
-    def put(self, host):
-        return self.module.asarray(host)
+    def random(self, n):
+        return 0.5 + self.module.random.default_rng().random(n, dtype="float32")
+
+    def share(self, a):
+        """Returns another library's array as one of its own."""
+        return self.module.from_dlpack(a)
 
     def get(self, a):
         return numpy.asarray(a)
@@ -104,8 +114,8 @@ class PyTorch(NumPy):
 
         self.module, self.erf = torch, torch.erf
 
-    def put(self, host):
-        return self.module.from_numpy(host).to("cuda" if order["GPU"] else "cpu")
+    def random(self, n):
+        return 0.5 + self.module.rand(n, device="cuda" if order["GPU"] else "cpu")
 
     def get(self, a):
         return a.cpu().numpy()
@@ -142,8 +152,9 @@ class PyTorch(NumPy):
 
 class Compiled(PyTorch):
     def prepare(self, function):
-        self.module.compiler.reset()
-        return self.module.compile(function, dynamic=False)
+        # What is compiled is kept with the code object, and searched at each call, so each workload has its own.
+        own = types.FunctionType(function.__code__.replace(), function.__globals__, closure=function.__closure__)
+        return self.module.compile(own, dynamic=False)
 
     def copier(self, a, host, up):
         return None
@@ -159,9 +170,9 @@ class JAX(NumPy):
     def version(self):
         return f"jax {self.jax.__version__}"
 
-    def cast(self, a, dtype):  # with 64 bits on, its indices would be slower than its users have them
-        self.jax.config.update("jax_enable_x64", dtype in ("float64", "complex128"))
-        return a.astype(dtype)
+    def share(self, a):  # with 64 bits on, its indices would be slower than its users have them
+        self.jax.config.update("jax_enable_x64", "float64" in str(a.dtype))
+        return self.module.from_dlpack(a)
 
     def wait(self, result):
         self.jax.block_until_ready(result)
@@ -237,17 +248,40 @@ def median(lib, call, calls):
     return statistics.median(batch(calls) for _ in range(order["Batches"]))
 
 
-def arguments(lib, work, data):
-    """Returns an array of its own for each operand, with the offset still in it and not yet transposed."""
-    arrays = []
-    for operand, values in zip(work["Operands"], data):
-        a = values[: operand["Offset"] + math.prod(operand["Shape"])]
-        if not operand["Offset"]:
-            a = a.reshape(operand["Shape"][:: -1 if operand["Transposed"] else 1])
-        arrays.append(a * (order["ByteScale"] if work["Type"] == "uint8" else 1))
-    if work["Type"] == "complex64":
-        arrays = [arrays[0] + 1j * arrays[1]]
-    return [lib.cast(a, work["Type"]) for a in arrays]
+class Judge:
+    """Makes every library's operands, and knows the right results."""
+
+    def __init__(self, lib):
+        longest = max(o["Offset"] + math.prod(o["Shape"]) for work in order["Workloads"] for o in work["Operands"])
+        self.lib, self.data = lib, [lib.random(longest) for _ in range(3)]
+
+    def arguments(self, work):
+        """Returns an array of its own for each operand, with the offset still in it and not yet transposed."""
+        arrays = []
+        for operand, values in zip(work["Operands"], self.data):
+            a = values[: operand["Offset"] + math.prod(operand["Shape"])]
+            if not operand["Offset"]:
+                a = a.reshape(operand["Shape"][:: -1 if operand["Transposed"] else 1])
+            arrays.append(a * (order["ByteScale"] if work["Type"] == "uint8" else 1))
+        if work["Type"] == "complex64":
+            arrays = [arrays[0] + 1j * arrays[1]]
+        arrays = [self.lib.cast(a, work["Type"]) for a in arrays]
+        self.lib.wait(arrays)
+        return arrays
+
+    def sample(self, result):
+        flat = result.reshape(-1)
+        return self.lib.get(flat[:: flat.shape[0] // 4099 + 1])
+
+    def exact(self, work, arrays):
+        wide = {"uint8": "uint8", "complex64": "complex128"}.get(work["Type"], "float64")
+        return self.sample(function_of(self.lib, work)(*[self.lib.cast(a, wide) for a in arrays]))
+
+    def verdict(self, work, result, want):
+        got = self.sample(self.lib.share(result.reshape(-1)))
+        error = numpy.abs(got.astype(complex) - want).max() / max(numpy.abs(want).max(), 1e-300)
+        tolerance = 0 if want.dtype.kind in "iu" else 1e-2 if work["Type"] == "float16" else 1e-4
+        return "" if error <= tolerance else f"off by {error:.1e}"
 
 
 def function_of(lib, work):
@@ -259,34 +293,20 @@ def function_of(lib, work):
     return lambda *arrays: formula(lib, *[a[o:] if o else a.T if t else a for a, (o, t) in zip(arrays, views)])
 
 
-def sample(lib, result):
-    flat = result.reshape(-1)
-    return lib.get(flat[:: flat.shape[0] // 4099 + 1])
-
-
-def exact(lib, work, data):
-    wide = {"uint8": "uint8", "complex64": "complex128"}.get(work["Type"], "float64")
-    return sample(lib, function_of(lib, work)(*[lib.cast(a, wide) for a in arguments(lib, work, data)]))
-
-
 def first_call(lib, x, y):
     steps = [lambda e, x, y: e + y, lambda e, x, y: e - x, lambda e, x, y: e * y, lambda e, x, y: lib.module.maximum(e, x)]
     chain = random.choices(steps, k=12)
     return lib.get(lib.prepare(lambda x, y: functools.reduce(lambda e, step: step(e, x, y), chain, x))(x, y))
 
 
-def measure(lib, work, data, want):
-    """Returns the seconds of a call, or None if the library has no such thing, and what is wrong with its result."""
-    arrays = arguments(lib, work, data)
+def measure(lib, work, function, arrays):
+    """Returns the seconds of a call, or None if the library has no such thing."""
     if work["Formula"] == "first call":
-        return median(lib, lambda: first_call(lib, *arrays), 1) if isinstance(lib, JAX) else None, ""
+        return median(lib, lambda: first_call(lib, *arrays), 1) if isinstance(lib, JAX) else None
     if work["Formula"].startswith("copy"):
         call = lib.copier(arrays[0], numpy.array(lib.get(arrays[0])), work["Formula"] == "copy up")
-        return call and median(lib, call, 1), ""
-    function = lib.prepare(function_of(lib, work))
-    error = numpy.abs(sample(lib, function(*arrays)).astype(complex) - want).max() / max(numpy.abs(want).max(), 1e-300)
-    tolerance = 0 if want.dtype.kind in "iu" else 1e-2 if work["Type"] == "float16" else 1e-4
-    return median(lib, lambda: function(*arrays), work["Calls"]), "" if error <= tolerance else f"off by {error:.1e}"
+        return call and median(lib, call, 1)
+    return median(lib, lambda: function(*arrays), work["Calls"])
 
 
 def main():
@@ -294,20 +314,34 @@ def main():
     libraries = {name: kinds[name]() for name in order["Peers"]}
     for version in dict.fromkeys(lib.version() for lib in libraries.values()):
         tell(Version=version)
-    longest = max(o["Offset"] + math.prod(o["Shape"]) for work in order["Workloads"] for o in work["Operands"])
-    host = [0.5 + numpy.random.default_rng().random(longest, dtype=numpy.float32) for _ in range(3)]
-    data = {name: [lib.put(values) for values in host] for name, lib in libraries.items()}
-    judge = "PyTorch" if "PyTorch" in libraries else order["Peers"][0]
+    judge = Judge(PyTorch() if order["GPU"] else NumPy())
+
+    functions = {}
+    for work in order["Workloads"]:
+        if work["Formula"] in FORMULAS:
+            arrays = judge.arguments(work)
+            for name, lib in libraries.items():
+                function = functions[name, work["Name"]] = lib.prepare(function_of(lib, work))
+                with contextlib.suppress(Exception):  # it may have met the others' use of memory, and is tried again
+                    lib.wait(function(*map(lib.share, arrays)))
+                lib.tidy()
+    arrays = None
+    judge.lib.tidy()
+    tell(Ready=True)
+    sys.stdin.read()
 
     for work in order["Workloads"]:
-        want = None
+        arrays = judge.arguments(work)
+        want = judge.exact(work, arrays) if work["Formula"] in FORMULAS else None
+        judge.lib.tidy()
         for name, lib in libraries.items():
             try:
-                if want is None and work["Formula"] in FORMULAS:
-                    want = exact(libraries[judge], work, data[judge])
-                    libraries[judge].tidy()
-                seconds, wrong = measure(lib, work, data[name], want)
-                if seconds:
+                own, function, wrong = [lib.share(a) for a in arrays], functions.get((name, work["Name"])), ""
+                if function:
+                    result = function(*own)
+                    lib.wait(result)
+                    wrong, result = judge.verdict(work, result, want), None
+                if seconds := measure(lib, work, function, own):
                     tell(Workload=work["Name"], Peer=name, Seconds=seconds, Wrong=wrong)
             except Exception as failure:  # the other figures are still worth having
                 tell(Workload=work["Name"], Peer=name, Wrong=repr(failure)[:300])

@@ -1,19 +1,25 @@
 package main
 
 import (
-	"bytes"
+	"bufio"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 )
 
 //go:embed peers.py
 var peersScript []byte
+
+// mostWorkers is how many copies of the peers' data and scratch memory a large GPU holds.
+const mostWorkers = 8
 
 // timePython has peers.py time the workloads. It keeps whatever that has reported, however it ends.
 func timePython(r *report) (err error) {
@@ -23,41 +29,90 @@ func timePython(r *report) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
 	script := filepath.Join(folder, "peers.py") // torch.compile reads the source
-	order, err := json.Marshal(struct {
+	if err := os.WriteFile(script, peersScript, 0o600); err != nil {
+		return err
+	}
+
+	shares := make([][]workload, min(max(runtime.NumCPU()/2, 1), mostWorkers, len(r.workloads)))
+	for i, w := range r.workloads {
+		shares[i%len(shares)] = append(shares[i%len(shares)], w)
+	}
+	var workers []*worker
+	for _, share := range shares {
+		w, failure := startWorker(r, script, share)
+		if failure != nil {
+			err = failure
+			break
+		}
+		workers = append(workers, w)
+	}
+	log.Print("compiling ", r.peers)
+	for _, w := range workers {
+		err = errors.Join(err, w.listen(r))
+	}
+	log.Print("timing ", r.peers)
+	for _, w := range workers {
+		err = errors.Join(err, w.in.Close(), w.listen(r), advise(r, w.cmd.Wait()))
+	}
+	return err
+}
+
+// A worker is one run of peers.py.
+type worker struct {
+	cmd *exec.Cmd
+	in  io.WriteCloser
+	out *bufio.Scanner
+}
+
+func startWorker(r *report, script string, share []workload) (*worker, error) {
+	cmd := exec.Command(r.python, script)
+	cmd.Stderr = os.Stderr
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		return nil, advise(r, err)
+	}
+	err := json.NewEncoder(in).Encode(struct {
 		Peers     []string
 		GPU       bool
 		Batches   int
 		ByteScale int
 		Workloads []workload
-	}{r.peers, !r.onCPU(), batches, byteScale, r.workloads})
-	if err = errors.Join(err, os.WriteFile(script, peersScript, 0o600)); err != nil {
-		return err
-	}
+	}{r.peers, !r.onCPU(), batches, byteScale, share})
+	return &worker{cmd, in, bufio.NewScanner(out)}, advise(r, err)
+}
 
-	log.Print("timing ", r.peers)
-	cmd := exec.Command(r.python, script)
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(order), os.Stderr
-	out, err := cmd.Output()
-	if err != nil {
-		err = fmt.Errorf("%s: %w: name an interpreter that has the peers with -python, or give -peers none", r.python, err)
+func advise(r *report, err error) error {
+	if err == nil {
+		return nil
 	}
-	for line := range bytes.Lines(out) {
+	return fmt.Errorf("%s: %w: name an interpreter that has the peers with -python, or give -peers none", r.python, err)
+}
+
+// listen enters what the worker tells, until it is ready or has ended.
+func (w *worker) listen(r *report) (err error) {
+	for w.out.Scan() {
 		var told struct {
 			Version, Workload, Peer, Wrong string
 			Seconds                        float64
+			Ready                          bool
 		}
 		switch {
-		case json.Unmarshal(line, &told) != nil: // a library's chatter
+		case json.Unmarshal(w.out.Bytes(), &told) != nil: // a library's chatter
+		case told.Ready:
+			return err
 		case told.Version != "":
-			r.machines = append(r.machines, told.Version)
+			if !slices.Contains(r.machines, told.Version) {
+				r.machines = append(r.machines, told.Version)
+			}
 		case told.Seconds == 0:
 			err = errors.Join(err, r.enter(told.Workload, told.Peer, 0, errors.New(told.Wrong)))
 		default:
 			// A peer that is less accurate than we must be is still one that people use.
-			if r.seconds[cell{told.Workload, told.Peer}] = told.Seconds; told.Wrong != "" {
+			if err = errors.Join(err, r.enter(told.Workload, told.Peer, told.Seconds, nil)); told.Wrong != "" {
 				r.remarks = append(r.remarks, fmt.Sprintf("%s, %s: %s", told.Peer, told.Workload, told.Wrong))
 			}
 		}
 	}
-	return err
+	return errors.Join(err, w.out.Err())
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"math"
 	"slices"
 	"strconv"
@@ -21,6 +22,9 @@ type report struct {
 
 // enter keeps a time, unless it comes with an error, which it returns with its place.
 func (r *report) enter(workload, contender string, seconds float64, err error) error {
+	if r.verbose {
+		log.Printf("%s, %s: %.4g ms, error %v", contender, workload, 1e3*seconds, err)
+	}
 	if err != nil {
 		return fmt.Errorf("%s, %s: %w", contender, workload, err)
 	}

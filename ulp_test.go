@@ -80,3 +80,24 @@ func TestMathIsWithinAFewULPs(t *testing.T) {
 		measureULPs(t, dev, folder, math.Float64bits, math.Float64frombits)
 	})
 }
+
+// A GPU's Erf of float32 is our own.
+func TestErfIsWithinTwoULPs(t *testing.T) {
+	in := []float32{float32(math.Inf(1)), float32(math.Inf(-1)), float32(math.Copysign(0, -1)), math.Nextafter32(1, 0)}
+	for bits := uint64(0); bits < 1<<32; bits += 1<<16 + 1 {
+		in = append(in, math.Float32frombits(uint32(bits)))
+	}
+	for v := float32(0.25); v < 4.25; v += 1.0 / (1 << 15) {
+		in = append(in, v)
+	}
+	testdev.Each(t, func(t *testing.T, dev *ga.Device) {
+		for i, got := range must(ga.ToSlice(ga.Erf(vectorOf(t, dev, in...))))(t) {
+			want := math.Erf(float64(in[i]))
+			_, exponent := math.Frexp(want)
+			near := math.Abs(float64(got)-want) <= 2*math.Ldexp(1, max(exponent-24, -149)) && math.Signbit(float64(got)) == math.Signbit(want)
+			if !near && !(math.IsNaN(want) && math.IsNaN(float64(got))) {
+				t.Fatalf("Erf(%v) = %v, want %v", in[i], got, want)
+			}
+		}
+	})
+}

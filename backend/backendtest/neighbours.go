@@ -14,7 +14,7 @@ func testNeighbours(c *check) {
 	c.run("ATranspose", func(c *check) { permuted[float32](c, []int{130, 191}, 1, 0) })
 	for _, p := range []struct{ shape, order []int }{
 		{[]int{128, 192}, []int{1, 0}}, {[]int{17, 1001}, []int{1, 0}}, {[]int{1001, 17}, []int{1, 0}},
-		{[]int{3, 6000}, []int{1, 0}}, {[]int{6000, 3}, []int{1, 0}}, {[]int{2000, 15}, []int{1, 0}},
+		{[]int{3, 6000}, []int{1, 0}}, {[]int{6000, 3}, []int{1, 0}}, {[]int{2000, 15}, []int{1, 0}}, {[]int{7, 2500}, []int{1, 0}}, {[]int{131, 196}, []int{1, 0}},
 		{[]int{33, 5, 129}, []int{2, 1, 0}}, {[]int{2, 70, 3, 65}, []int{2, 0, 3, 1}}, {[]int{2, 3001, 3}, []int{0, 2, 1}},
 	} {
 		name := fmt.Sprint(p.shape, p.order)

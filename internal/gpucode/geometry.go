@@ -18,6 +18,8 @@ const (
 	maxTurns = 32
 	minTurns = 4
 
+	gatherTimes = 2
+
 	// crossedSeats makes a group's share of a turn about square, so that it uses whole lines of operands that lie either way.
 	crossedSeats = 8
 
@@ -35,7 +37,16 @@ func lanes(k *plan.Kernel) int {
 	if k.Fold == nil && computes && len(k.Code) <= 2*longCode && len(k.Inputs)+len(k.Outputs) <= fewBuffers {
 		return 2 * vectorLanes(k) // more bytes in flight while other warps compute, and more use of a thread's constants
 	}
+	if gathers(k) && !k.Fold.Picks() && vectorLanes(k) <= 4 {
+		return gatherTimes * vectorLanes(k)
+	}
 	return vectorLanes(k)
+}
+
+// gathers reports whether k is a fold that keeps its last axis, along which its largest input has gaps.
+func gathers(k *plan.Kernel) bool {
+	last := len(k.Dims) - 1
+	return k.Fold != nil && !isFolded(k, last) && len(k.Inputs) > 0 && k.Inputs[k.LargestInput()].Strides[last] > 1
 }
 
 // vectorLanes returns how many elements of every operand fit a vector.
@@ -88,6 +99,25 @@ func countSlots(k *plan.Kernel) (kept, span int) {
 	return kept, span
 }
 
+// sideways returns a fold of many short rows with its last two axes swapped, so that a thread takes several rows, and has
+// enough bytes in flight. Any other kernel it returns as it is.
+func sideways(k *plan.Kernel) *plan.Kernel {
+	last := len(k.Dims) - 1
+	if !isFolded(k, last) || k.Fold.From != last || last == 0 || k.Dims[last] >= 2*minTurns || k.Dims[last-1] < usualThreads {
+		return k
+	}
+	swapped := func(values []int) []int { return append(slices.Clone(values[:last-1]), values[last], values[last-1]) }
+	turned, fold := *k, *k.Fold
+	fold.From, fold.To = last-1, last
+	turned.Dims, turned.Fold, turned.Inputs, turned.Outputs = swapped(k.Dims), &fold, slices.Clone(k.Inputs), slices.Clone(k.Outputs)
+	for _, operands := range [][]plan.Operand{turned.Inputs, turned.Outputs} {
+		for i := range operands {
+			operands[i].Shape, operands[i].Strides = turned.Dims, swapped(operands[i].Strides)
+		}
+	}
+	return &turned
+}
+
 // teams is how a fold is shared out.
 type teams struct {
 	size    int // threads that fold one part of one kept slot
@@ -100,9 +130,7 @@ func (t *Target) teams(k *plan.Kernel) teams {
 	kept, span := countSlots(k)
 
 	size := floorPow2(span / minTurns)
-	if isFolded(k, len(k.Dims)-1) {
-		size = max(size, min(floorPow2(span), 8)) // enough neighbours to read whole cache lines
-	} else {
+	if !isFolded(k, len(k.Dims)-1) {
 		seats := warp
 		if down, crossed := k.Crossed(); crossed != nil && isFolded(k, down) {
 			seats = crossedSeats
@@ -136,17 +164,20 @@ func needsWideIndex(k *plan.Kernel, overreach int) bool {
 
 // vectorType returns the C type in which a run of o can be moved at once, or "" if there is none.
 func vectorType(k *plan.Kernel, o plan.Operand, width int) string {
-	if o.Place == plan.Counted || o.Phase < 0 || !runsAlign(k, o, o.Phase+o.Offset, width) {
+	if o.Place == plan.Counted || o.Phase < 0 || !runsAlign(o, len(k.Dims)-1, o.Phase+o.Offset, width) {
 		return ""
 	}
 	return map[int]string{2: "u16", 4: "u32", 8: "uint2", 16: "uint4"}[width*o.Type.Size()]
 }
 
-// runsAlign reports whether every run of o, which starts at first, is unbroken and starts at a multiple of width.
-func runsAlign(k *plan.Kernel, o plan.Operand, first, width int) bool {
-	last := len(k.Dims) - 1
-	return o.Strides[last] == 1 && first%width == 0 &&
-		!slices.ContainsFunc(o.Strides[:last], func(stride int) bool { return stride%width != 0 })
+// runsAlign reports whether every run of o along an axis, with o starting at first, is unbroken and starts at a multiple of width.
+func runsAlign(o plan.Operand, along, first, width int) bool {
+	for axis, stride := range o.Strides {
+		if axis != along && stride%width != 0 {
+			return false
+		}
+	}
+	return o.Strides[along] == 1 && first%width == 0
 }
 
 // draws reports whether k draws random numbers.

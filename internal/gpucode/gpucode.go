@@ -43,6 +43,7 @@ type Target struct {
 	threads        int // in most groups: a power of two
 	mostThreads    int // in one that holds a long row
 	busy           int // threads that keep the whole device busy
+	lookahead      int
 	words          int
 	pointsAnywhere bool   // an argument may start within its buffer
 	sites          *sites // nil unless checks are on
@@ -60,6 +61,7 @@ func NewTarget(info backend.Info, checks bool) *Target {
 		words:   min(info.MaxArgumentBytes, 4096) / 8,
 
 		mostThreads:    floorPow2(min(info.MaxGroup, 2*usualThreads)),
+		lookahead:      plan.Lookahead(info.Units),
 		pointsAnywhere: info.ArgumentOffsets,
 	}
 	if info.Language == backend.OpenCL {

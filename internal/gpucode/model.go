@@ -19,6 +19,7 @@ type model struct {
 	Wide                  bool   // indices have 64 bits
 	Long                  bool   // arithmetic weighs as much as memory
 	Custom                bool   // it calls a user's function
+	Ahead                 bool   // it has the cache fetch what later groups will read
 	Ragged                bool   // some lanes lie past the end
 
 	Inputs, Outputs, Buffers []operand
@@ -77,6 +78,7 @@ type number struct {
 }
 
 func (t *Target) describe(k *plan.Kernel) *model {
+	k = sideways(k)
 	m := &model{
 		Threads: t.threads, Last: len(k.Dims) - 1, Wide: needsWideIndex(k, 2), Long: len(k.Code) > longCode,
 		Fold: k.Fold, Custom: k.IsCustom(), WordCount: len(k.Buffers()),
@@ -102,6 +104,9 @@ func (m *model) inLines(k *plan.Kernel, t *Target) {
 	if k.Fold == nil && vectorType(k, k.Outputs[0], m.Width) == "" {
 		m.Width = 1 // or else each store would touch only part of every cache line
 	}
+	if gathers(k) {
+		m.Width = 1 // and likewise each load
+	}
 	kept, span := countSlots(k)
 	m.addNumber("kept", "uidx", kept)
 	m.addNumber("length", "idx", k.Dims[m.Last])
@@ -121,6 +126,10 @@ func (m *model) inLines(k *plan.Kernel, t *Target) {
 	}
 	m.addOperands(k)
 	m.addCode(k)
+	const longAhead = 0
+	if m.Ahead = m.Long && k.Fold == nil && m.Last == 0 && longAhead > 0 && k.Dims[0] > 8*longAhead; m.Ahead {
+		m.addNumber("ahead", "idx", longAhead)
+	}
 }
 
 // addAxis appends an axis that is slower than those before it.
@@ -231,7 +240,7 @@ func (m *model) addOperand(k *plan.Kernel, o plan.Operand, name string, written 
 
 	if out.Counted {
 		m.addNumber(name+"_first", "i64", o.Offset)
-		out.Blocked = draws(k) && runsAlign(k, o, o.Offset, m.Width)
+		out.Blocked = draws(k) && runsAlign(o, len(k.Dims)-1, o.Offset, m.Width)
 	} else {
 		m.Buffers = append(m.Buffers, out)
 	}

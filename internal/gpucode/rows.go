@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// heldBytes is about how much of each value of a row a thread holds, or up to twice that once its team can grow no more.
-	heldBytes = 64
+	// heldBytes is about how much of each value of a row a thread holds. If the code is long, and so may keep many values,
+	// it holds half that until its team can grow no more.
+	heldBytes = 128
 	// mostHeldSteps bounds instructions times lanes, and so the time to compile.
 	mostHeldSteps = 2048
 )
@@ -40,6 +41,9 @@ func (t *Target) rows(k *plan.Kernel) rows {
 		r.width = 1
 	}
 	usual := heldBytes / widest
+	if len(k.Code) > longCode {
+		usual /= 2
+	}
 	step := max(usual/4, r.width)
 	most := usual + step
 	if length <= 2*usual { // neighbours read neighbouring runs, and nothing else
@@ -48,7 +52,7 @@ func (t *Target) rows(k *plan.Kernel) rows {
 	r.team = min(ceilPow2(ceilDiv(length, most)), t.mostThreads)
 	r.lanes = ceilDiv(ceilDiv(length, r.team), step) * step
 	r.sure, r.threads = r.lanes-step, max(r.team, t.threads)
-	r.fit = r.lanes <= 2*usual && r.lanes*len(k.Code) <= mostHeldSteps && shared*r.threads <= mostShared
+	r.fit = r.lanes <= max(most, heldBytes/widest) && r.lanes*len(k.Code) <= mostHeldSteps && shared*r.threads <= mostShared
 	return r
 }
 

@@ -24,6 +24,7 @@ type tiles struct {
 	down          int // the axis along which the rows follow each other
 	rows, columns int
 	turned        []int // the inputs that are read down the columns, and pass through group memory
+	lead, ahead   int   // the input that is prefetched for the tile that many rows further down, if more than 0
 }
 
 func (t *Target) tiles(k *plan.Kernel) (tiles, bool) {
@@ -33,7 +34,7 @@ func (t *Target) tiles(k *plan.Kernel) (tiles, bool) {
 	if down, crossed := k.Crossed(); crossed != nil {
 		return crossing(k, down, crossed)
 	}
-	return stencil(k)
+	return t.stencil(k)
 }
 
 // crossing returns the tiles for inputs that lie along another axis than the output.
@@ -41,6 +42,11 @@ func crossing(k *plan.Kernel, down int, crossed []int) (tiles, bool) {
 	height, width := k.Dims[down], k.Dims[len(k.Dims)-1]
 	if height < leastSide { // a thread takes the whole column, which is a few neighbours
 		return tiles{down: down, rows: min(ceilPow2(height), mostLanes(k)), columns: usualThreads}, width >= usualThreads
+	}
+	if width <= leastSide/2 { // and here a warp takes a few whole rows
+		t := tiles{down: down, columns: ceilPow2(width)}
+		t.rows = mostLanes(k) * usualThreads / t.columns
+		return t, height >= t.rows
 	}
 	const small, large = 32, 64
 	t := tiles{down: down, rows: small, columns: small}
@@ -57,16 +63,23 @@ func crossing(k *plan.Kernel, down int, crossed []int) (tiles, bool) {
 }
 
 // stencil returns tiles in which the cache serves most of what a point reads, since its neighbours read that too.
-func stencil(k *plan.Kernel) (tiles, bool) {
+func (t *Target) stencil(k *plan.Kernel) (tiles, bool) {
 	last := len(k.Dims) - 1
+	s := tiles{down: last - 1, rows: mostLanes(k) * usualThreads / stencilColumns, columns: stencilColumns}
 	taps, aligned := 0, vectorType(k, k.Outputs[0], vectorLanes(k)) != ""
-	for _, in := range k.Inputs {
-		if in.Place != plan.Counted && in.Strides[last] == 1 && in.Strides[last-1] != 0 {
-			taps, aligned = taps+1, aligned && vectorType(k, in, vectorLanes(k)) != ""
+	for i, in := range k.Inputs {
+		if in.Place != plan.Counted && !in.Table && in.Strides[last] == 1 && in.Strides[last-1] != 0 {
+			s.lead, taps, aligned = i, taps+1, aligned && vectorType(k, in, vectorLanes(k)) != ""
 		}
 	}
-	t := tiles{down: last - 1, rows: mostLanes(k) * usualThreads / stencilColumns, columns: stencilColumns}
-	return t, taps >= leastTaps && !aligned && k.Dims[last] >= 2*stencilColumns && k.Dims[last-1] >= t.rows
+	if taps < leastTaps || aligned || k.Dims[last] < 2*stencilColumns || k.Dims[s.down] < s.rows {
+		return tiles{}, false
+	}
+	// The taps fill the registers with the same few bytes, which leaves too few in flight.
+	if ahead := t.lookahead / (s.rows * k.Dims[last] * k.Inputs[s.lead].Type.Size()) * s.rows; 2*ahead < k.Dims[s.down] {
+		s.ahead = ahead
+	}
+	return s, true
 }
 
 // mostLanes returns how many points a thread of a tile has the registers for.
@@ -83,12 +96,14 @@ type tilesModel struct {
 	Rows, Columns int
 	Across        int // the last axis
 	Turned        []turned
+	Lead          *operand // is prefetched, unless it is nil
 }
 
 type turned struct {
 	operand
 	Down, Across string // its strides
 	Padding      int    // puts neighbouring columns in different banks
+	Pack         int    // how many neighbours a thread moves as one word
 }
 
 // inTiles lays a thread's lanes down a column.
@@ -113,7 +128,16 @@ func (m *model) inTiles(k *plan.Kernel, t tiles) {
 	m.addOperands(k)
 	for _, i := range t.turned {
 		o := m.takeInput(i)
-		m.Tiles.Turned = append(m.Tiles.Turned, turned{o, o.strides[t.down], o.strides[across], max(4/o.Type.Size(), 1)})
+		perWord := max(4/o.Type.Size(), 1)
+		pack := perWord
+		if in := k.Inputs[i]; in.Phase < 0 || k.Dims[t.down]%pack != 0 || !runsAlign(in, t.down, in.Phase+in.Offset, pack) {
+			pack = 1
+		}
+		m.Tiles.Turned = append(m.Tiles.Turned, turned{o, o.strides[t.down], o.strides[across], perWord, pack})
+	}
+	if lead := inputName(t.lead); t.ahead > 0 {
+		m.Tiles.Lead = &m.Inputs[slices.IndexFunc(m.Inputs, func(o operand) bool { return o.Name == lead })]
+		m.addNumber("ahead", "idx", t.ahead)
 	}
 	m.addCode(k)
 }

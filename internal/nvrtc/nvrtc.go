@@ -128,12 +128,16 @@ func (c *Compiler) target(ptx bool) []string {
 	return []string{fmt.Sprint("--gpu-architecture=sm_", c.arch)}
 }
 
-// lean returns the options that spare NVRTC from parsing its declarations of textures and of the device runtime.
+// lean returns the options that spare NVRTC from parsing its declarations of textures and of the device runtime, and from
+// writing a cache of its own beside ours.
 func (c *Compiler) lean() []string {
-	if c.lib.version < 12040 {
+	switch {
+	case c.lib.version < 12040:
 		return nil
+	case c.lib.version < 13000:
+		return []string{"--minimal"}
 	}
-	return []string{"--minimal"}
+	return []string{"--minimal", "--no-cache"}
 }
 
 const emptyKernel = `extern "C" __global__ void nothing() {}`

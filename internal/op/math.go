@@ -28,8 +28,11 @@ func declareMath[T constraints.Float](t *table) {
 		{"Round", "round", math.Round}, {"RoundToEven", "rint", math.RoundToEven},
 	} {
 		c := f.c + "(a)"
-		if f.name == "Exp" && t.elem == dtype.Float64 { // PoCL overflows a little early
+		switch {
+		case f.name == "Exp" && t.elem == dtype.Float64: // PoCL overflows a little early
 			c = "exp(a > 709.78 ? a - 1 : a) * (a > 709.78 ? 2.718281828459045 : 1)"
+		case f.name == "Erf" && t.elem == dtype.Float32:
+			c = "QuickErf_f32(a)"
 		}
 		unary(t, f.name, c, each[T](f.fn))
 	}

@@ -26,6 +26,9 @@ typedef struct { f64 re, im; } c128;
 #define BARRIER() __syncthreads()
 // Keeps the assembler from putting a load off until its first use, which would pay memory's latency twice.
 #define LOADS_ISSUED() __syncwarp()
+// Has the device's cache fetch the line of GLOBAL memory at p, and does not wait for it.
+#define CACHE_LINE 128
+#define PREFETCH(p) asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(p)))
 // Where it is defined, threads run in warps of 32. This sets r to the u32 a of the one whose number is this one's ^ gap.
 #define EXCHANGE(r, a, gap) r = __shfl_xor_sync(~0u, a, gap)
 // Adds n to p, which points at T, once and for all. Left to itself, the compiler adds it again, in 64 bits, at every access.
@@ -58,6 +61,7 @@ typedef struct { f64 re, im; } c128;
 #define BITS_f64(a) (u64)__double_as_longlong(a)
 #define WIDEN_f16(r, a) asm("cvt.f32.f16 %0, %1;" : "=f"(r) : "h"(a))
 #define NARROW_f16(r, a) asm("cvt.rn.f16.f32 %0, %1;" : "=h"(r) : "f"(a))
+#define FLUSHED_EXP2(r, a) asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(a)) // may give 0 for a subnormal
 // These set r to a product that is not fused with what follows.
 #define ROUNDED_PRODUCT_f32(r, a, b) r = __fmul_rn(a, b)
 #define ROUNDED_PRODUCT_f64(r, a, b) r = __dmul_rn(a, b)

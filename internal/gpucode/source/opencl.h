@@ -26,12 +26,17 @@ typedef struct { f32 re, im; } c64;
 #define GROUP_ID get_group_id(0)
 #define LOCAL_ID get_local_id(0)
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define CACHE_LINE 128
 #ifdef cl_nv_pragma_unroll
 #define LOADS_ISSUED() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+#define PREFETCH(p) asm volatile("prefetch.global.L2 [%0];" ::"l"((u64)(p)))
+#define FLUSHED_EXP2(r, a) asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(a))
 #define EXCHANGE(r, a, gap) asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(r) : "r"(a), "r"(gap))
 #define ADVANCE(T, p, n) { u64 address = (u64)(p + n); asm("" : "+l"(address)); p = (T *)address; }
 #else
 #define LOADS_ISSUED()
+#define PREFETCH(p)
+#define FLUSHED_EXP2(r, a) r = exp2(a)
 #define ADVANCE(T, p, n) p += n
 #endif
 

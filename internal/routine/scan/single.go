@@ -48,7 +48,7 @@ type singleModel struct {
 	Rounds  bool         // the order of joins matters
 
 	Threads, Groups, Pause, TicketWords, Words int // the last is those of the board for one total
-	Vectors, SetBits                           int // for rows
+	Vectors, SetBits, Ahead                    int // for rows
 	Band, Items, Set                           int // for columns
 }
 
@@ -59,6 +59,7 @@ func (l level) planSinglePass(b *plan.Builder) bool {
 		return false
 	}
 	m := l.singleModel()
+	m.Ahead = plan.Lookahead(b.Units) / 2 / (singleThreads * rowVectors * plan.VectorBytes)
 	tiles, file := l.rowTiles, "single_rows.tmpl"
 	if m.Groups = rowGroups; l.inner > 1 {
 		tiles, file, m.Groups = l.columnTiles, "single_columns.tmpl", columnGroups

@@ -23,7 +23,7 @@ import numpy
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
 order = json.loads(sys.stdin.readline())
-SLOW = 0.005  # seconds of a call beside which the wait weighs nothing, so that it needs no batch
+SLOW = 0.0025  # seconds of a call beside which the wait weighs nothing, so that it needs no batch
 
 
 def tell(**fields):
@@ -349,3 +349,4 @@ def main():
 
 
 main()
+os._exit(0)  # the libraries take seconds to tidy up

@@ -44,7 +44,7 @@ type Config struct {
 	Logger         *slog.Logger
 
 	// Sanitized is for a run under a sanitizer, which no user can ask for. No allocation is rounded up, since that would
-	// hide an overrun, and a stencil has its interior split off however small it is.
+	// hide an overrun, and small kernels take the forms of large ones: they prefetch, and split off their interiors.
 	Sanitized bool
 }
 

@@ -65,8 +65,9 @@ func (ps *programs) init(d *Device, config Config) error {
 		}
 		ps.gpu = gpucode.NewTarget(d.info, config.Checks)
 		if config.Sanitized {
-			ps.gpu.LeastSplit = 1
+			ps.gpu.LeastSplit, ps.gpu.Lookahead = 1, 20<<10
 		}
+		ps.planned.Lookahead = ps.gpu.Lookahead
 	}
 	return nil
 }

@@ -20,6 +20,11 @@ const (
 
 	gatherTimes = 2
 
+	// Each of NVIDIA's GPUs with roomyUnits processors has a cache of at least 40 MB.
+	roomyUnits       = 100
+	lookaheadPerUnit = 60 << 10
+	longShare        = 60
+
 	// crossedSeats makes a group's share of a turn about square, so that it uses whole lines of operands that lie either way.
 	crossedSeats = 8
 

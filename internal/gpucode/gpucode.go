@@ -38,12 +38,12 @@ var templates = sync.OnceValues(func() (*template.Template, error) {
 // A Target generates for one device.
 type Target struct {
 	LeastSplit int // the points from which a stencil's interior gets a kernel of its own
+	Lookahead  int // about the bytes that the device reads while a group runs, if its cache has room for them; else 0
 
 	header         string
 	threads        int // in most groups: a power of two
 	mostThreads    int // in one that holds a long row
 	busy           int // threads that keep the whole device busy
-	lookahead      int
 	words          int
 	pointsAnywhere bool   // an argument may start within its buffer
 	sites          *sites // nil unless checks are on
@@ -61,8 +61,10 @@ func NewTarget(info backend.Info, checks bool) *Target {
 		words:   min(info.MaxArgumentBytes, 4096) / 8,
 
 		mostThreads:    floorPow2(min(info.MaxGroup, 2*usualThreads)),
-		lookahead:      plan.Lookahead(info.Units),
 		pointsAnywhere: info.ArgumentOffsets,
+	}
+	if info.Units >= roomyUnits {
+		t.Lookahead = info.Units * lookaheadPerUnit
 	}
 	if info.Language == backend.OpenCL {
 		t.header = openclHeader

@@ -126,9 +126,9 @@ func (m *model) inLines(k *plan.Kernel, t *Target) {
 	}
 	m.addOperands(k)
 	m.addCode(k)
-	const longAhead = 0
-	if m.Ahead = m.Long && k.Fold == nil && m.Last == 0 && longAhead > 0 && k.Dims[0] > 8*longAhead; m.Ahead {
-		m.addNumber("ahead", "idx", longAhead)
+	if ahead := t.Lookahead / longShare; m.Long && k.Fold == nil && m.Last == 0 && ahead > 0 && k.Dims[0] > 8*ahead {
+		m.Ahead = true
+		m.addNumber("ahead", "idx", ahead)
 	}
 }
 

@@ -76,7 +76,7 @@ func (t *Target) stencil(k *plan.Kernel) (tiles, bool) {
 		return tiles{}, false
 	}
 	// The taps fill the registers with the same few bytes, which leaves too few in flight.
-	if ahead := t.lookahead / (s.rows * k.Dims[last] * k.Inputs[s.lead].Type.Size()) * s.rows; 2*ahead < k.Dims[s.down] {
+	if ahead := t.Lookahead / (s.rows * k.Dims[last] * k.Inputs[s.lead].Type.Size()) * s.rows; 2*ahead < k.Dims[s.down] {
 		s.ahead = ahead
 	}
 	return s, true

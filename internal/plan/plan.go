@@ -16,17 +16,6 @@ import (
 // VectorBytes is the widest load.
 const VectorBytes = 16
 
-// Lookahead returns how many bytes a GPU with that many processors reads while a group runs, about, if its cache can hold
-// those and as many on their way out. Else it returns 0. A kernel that has them prefetched waits only for the cache.
-func Lookahead(units int) int {
-	const roomy = 100 // every GPU of NVIDIA's with that many has at least 40 MB
-	const perUnit = 60
-	if units < roomy {
-		return 0
-	}
-	return units * perUnit << 10
-}
-
 // A Target is the kind of device that a plan is for.
 type Target interface {
 	// ArgumentWords returns how many 8-byte words of arguments a kernel may take.

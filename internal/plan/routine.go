@@ -75,6 +75,8 @@ type Device struct {
 	backend.Info
 	// Libraries is the backend's device, to be asked for vendors' libraries. It is nil if those are turned off.
 	Libraries backend.Device
+	// Lookahead is how many bytes ahead a kernel may have the cache fetch, or 0.
+	Lookahead int
 }
 
 // IsCPU reports whether the device's kernels are written in Go.

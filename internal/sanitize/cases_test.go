@@ -33,7 +33,7 @@ var elementwise = []testCase{
 		return inPlace(m, random[complex128](m, 259), func(x ga.Operand[complex128]) ga.Expr[complex128] { return ga.Scale(2i, x) })
 	}),
 	computes("elementwise/long", func(m maker) ga.Expr[i32] {
-		x := random[i32](m, 45).Expr()
+		x := random[i32](m, 2749).Expr()
 		for y, i := x, 0; i < 14; i++ {
 			x = ga.Add(ga.Square(x), y)
 		}
@@ -65,6 +65,10 @@ var folds = []testCase{
 	computes("fold/parts of columns", func(m maker) ga.Expr[i64] { return ga.ArgMin(random[f64](m, 261, 33), 0) }),
 	computes("fold/picks", func(m maker) ga.Expr[i64] { return ga.ArgMax(random[f16](m, 3, 77), 1) }),
 	computes("fold/apart", func(m maker) ga.Expr[uint8] { return ga.Max(random[uint8](m, 3, 5, 21), 0, 2) }),
+	computes("fold/short rows", func(m maker) ga.Expr[f32] { return ga.Sum(random[f32](m, 259, 3), 1) }),
+	computes("fold/crossed", func(m maker) ga.Expr[i32] {
+		return ga.Sum(ga.Mul(random[i32](m, 33, 131), random[i32](m, 131, 33).Transpose()), 1)
+	}),
 	computes("fold/wide", func(maker) ga.Expr[i64] { return ga.Sum(farApart(19)) }),
 }
 
@@ -83,6 +87,8 @@ var tiles = []testCase{
 		return inPlace(m, random[f64](m, 127, 131), func(x ga.Operand[f64]) ga.Expr[f64] { return ga.Add(x, random[f64](m, 131, 127).Transpose()) })
 	}),
 	computes("tiles/few rows", func(m maker) ga.Expr[uint8] { return random[uint8](m, 2341, 7).Transpose().Expr() }),
+	computes("tiles/few columns", func(m maker) ga.Expr[f32] { return random[f32](m, 7, 2341).Transpose().Expr() }),
+	computes("tiles/bytes in words", func(m maker) ga.Expr[uint8] { return random[uint8](m, 127, 132).Transpose().Expr() }),
 	computes("tiles/interior of a stencil", func(m maker) ga.Expr[f32] { return blur(random[f32](m, 63, 275)) }),
 }
 

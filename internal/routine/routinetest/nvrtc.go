@@ -43,7 +43,7 @@ func CompileAsCUDA(t *testing.T, x *graph.Node) {
 		t.Fatal(err)
 	}
 	compiler, target := kernelbench.Must(nvrtc.Find(90, 99000))(t), gpucode.NewTarget(hopper, false)
-	for _, k := range kernelbench.Must(plan.Build(&request, target, plan.Device{Info: hopper}))(t).Kernels {
+	for _, k := range kernelbench.Must(plan.Build(&request, target, plan.Device{Info: hopper, Lookahead: target.Lookahead}))(t).Kernels {
 		source := kernelbench.Must(target.Generate(k))(t).Source
 		if _, known := compiled.LoadOrStore(source, nil); !known {
 			kernelbench.Must(compiler.Compile(source))(t)

@@ -59,7 +59,7 @@ func (l level) planSinglePass(b *plan.Builder) bool {
 		return false
 	}
 	m := l.singleModel()
-	m.Ahead = plan.Lookahead(b.Units) / 2 / (singleThreads * rowVectors * plan.VectorBytes)
+	m.Ahead = routine.CeilDiv(b.Lookahead/2, singleThreads*rowVectors*plan.VectorBytes)
 	tiles, file := l.rowTiles, "single_rows.tmpl"
 	if m.Groups = rowGroups; l.inner > 1 {
 		tiles, file, m.Groups = l.columnTiles, "single_columns.tmpl", columnGroups

@@ -15011,23 +15011,7 @@ term:
 	ADDQ R11, DI
 	RET
 
-DATA ·entries+2376(SB)/8, $SpreadFloat32<>(SB)
-TEXT SpreadFloat32<>(SB), NOSPLIT, $0
-row:
-	XORL AX, AX
-	VPBROADCASTD (SI), Y0
-vectors:
-	VMOVUPS Y0, (DI)(AX*1)
-	ADDQ $32, AX
-	CMPQ AX, R8
-	JLT vectors
-	ADDQ $4, SI
-	ADDQ R8, DI
-	DECQ CX
-	JNZ row
-	RET
-
-DATA ·entries+2384(SB)/8, $EqualFloat64<>(SB)
+DATA ·entries+2376(SB)/8, $EqualFloat64<>(SB)
 TEXT EqualFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15088,7 +15072,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2392(SB)/8, $NotEqualFloat64<>(SB)
+DATA ·entries+2384(SB)/8, $NotEqualFloat64<>(SB)
 TEXT NotEqualFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15157,7 +15141,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2400(SB)/8, $CastFloat64ToBool<>(SB)
+DATA ·entries+2392(SB)/8, $CastFloat64ToBool<>(SB)
 TEXT CastFloat64ToBool<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15218,7 +15202,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2408(SB)/8, $CastFloat64ToInt8<>(SB)
+DATA ·entries+2400(SB)/8, $CastFloat64ToInt8<>(SB)
 TEXT CastFloat64ToInt8<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15335,7 +15319,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2416(SB)/8, $CastFloat64ToInt16<>(SB)
+DATA ·entries+2408(SB)/8, $CastFloat64ToInt16<>(SB)
 TEXT CastFloat64ToInt16<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15400,7 +15384,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2424(SB)/8, $CastFloat64ToInt32<>(SB)
+DATA ·entries+2416(SB)/8, $CastFloat64ToInt32<>(SB)
 TEXT CastFloat64ToInt32<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15437,7 +15421,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2432(SB)/8, $CastFloat64ToInt64<>(SB)
+DATA ·entries+2424(SB)/8, $CastFloat64ToInt64<>(SB)
 TEXT CastFloat64ToInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15483,7 +15467,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2440(SB)/8, $CastFloat64ToUint8<>(SB)
+DATA ·entries+2432(SB)/8, $CastFloat64ToUint8<>(SB)
 TEXT CastFloat64ToUint8<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15600,7 +15584,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2448(SB)/8, $CastFloat64ToUint16<>(SB)
+DATA ·entries+2440(SB)/8, $CastFloat64ToUint16<>(SB)
 TEXT CastFloat64ToUint16<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15665,7 +15649,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2456(SB)/8, $CastFloat64ToUint32<>(SB)
+DATA ·entries+2448(SB)/8, $CastFloat64ToUint32<>(SB)
 TEXT CastFloat64ToUint32<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15702,7 +15686,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2464(SB)/8, $CastFloat64ToUint64<>(SB)
+DATA ·entries+2456(SB)/8, $CastFloat64ToUint64<>(SB)
 TEXT CastFloat64ToUint64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15748,7 +15732,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2472(SB)/8, $CastFloat64ToFloat32<>(SB)
+DATA ·entries+2464(SB)/8, $CastFloat64ToFloat32<>(SB)
 TEXT CastFloat64ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15768,7 +15752,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2480(SB)/8, $CastFloat64ToFloat16<>(SB)
+DATA ·entries+2472(SB)/8, $CastFloat64ToFloat16<>(SB)
 TEXT CastFloat64ToFloat16<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15816,7 +15800,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2488(SB)/8, $CastFloat64ToBFloat16<>(SB)
+DATA ·entries+2480(SB)/8, $CastFloat64ToBFloat16<>(SB)
 TEXT CastFloat64ToBFloat16<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15879,7 +15863,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2496(SB)/8, $AddFloat64<>(SB)
+DATA ·entries+2488(SB)/8, $AddFloat64<>(SB)
 TEXT AddFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15910,7 +15894,7 @@ done:
 end:
 	RET
 
-DATA ·entries+2504(SB)/8, $SubFloat64<>(SB)
+DATA ·entries+2496(SB)/8, $SubFloat64<>(SB)
 TEXT SubFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15932,7 +15916,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2512(SB)/8, $MulFloat64<>(SB)
+DATA ·entries+2504(SB)/8, $MulFloat64<>(SB)
 TEXT MulFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15963,7 +15947,7 @@ done:
 end:
 	RET
 
-DATA ·entries+2520(SB)/8, $NegFloat64<>(SB)
+DATA ·entries+2512(SB)/8, $NegFloat64<>(SB)
 TEXT NegFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -15983,7 +15967,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2528(SB)/8, $AbsFloat64<>(SB)
+DATA ·entries+2520(SB)/8, $AbsFloat64<>(SB)
 TEXT AbsFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -16003,7 +15987,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2536(SB)/8, $MinimumFloat64<>(SB)
+DATA ·entries+2528(SB)/8, $MinimumFloat64<>(SB)
 TEXT MinimumFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -16040,7 +16024,7 @@ done:
 end:
 	RET
 
-DATA ·entries+2544(SB)/8, $MaximumFloat64<>(SB)
+DATA ·entries+2536(SB)/8, $MaximumFloat64<>(SB)
 TEXT MaximumFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -16086,7 +16070,7 @@ done:
 end:
 	RET
 
-DATA ·entries+2552(SB)/8, $LessFloat64<>(SB)
+DATA ·entries+2544(SB)/8, $LessFloat64<>(SB)
 TEXT LessFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -16147,7 +16131,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2560(SB)/8, $LessEqualFloat64<>(SB)
+DATA ·entries+2552(SB)/8, $LessEqualFloat64<>(SB)
 TEXT LessEqualFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -16208,7 +16192,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2568(SB)/8, $GreaterFloat64<>(SB)
+DATA ·entries+2560(SB)/8, $GreaterFloat64<>(SB)
 TEXT GreaterFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -16269,7 +16253,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2576(SB)/8, $GreaterEqualFloat64<>(SB)
+DATA ·entries+2568(SB)/8, $GreaterEqualFloat64<>(SB)
 TEXT GreaterEqualFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -16330,7 +16314,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2584(SB)/8, $AddAlongFloat64<>(SB)
+DATA ·entries+2576(SB)/8, $AddAlongFloat64<>(SB)
 TEXT AddAlongFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -16405,7 +16389,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+2592(SB)/8, $AddAbreastFloat64<>(SB)
+DATA ·entries+2584(SB)/8, $AddAbreastFloat64<>(SB)
 TEXT AddAbreastFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -16473,7 +16457,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+2600(SB)/8, $AddAcrossFloat64<>(SB)
+DATA ·entries+2592(SB)/8, $AddAcrossFloat64<>(SB)
 TEXT AddAcrossFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -16512,7 +16496,7 @@ part:
 done:
 	RET
 
-DATA ·entries+2608(SB)/8, $MinimumAlongFloat64<>(SB)
+DATA ·entries+2600(SB)/8, $MinimumAlongFloat64<>(SB)
 TEXT MinimumAlongFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -16627,7 +16611,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+2616(SB)/8, $MinimumAbreastFloat64<>(SB)
+DATA ·entries+2608(SB)/8, $MinimumAbreastFloat64<>(SB)
 TEXT MinimumAbreastFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -16719,7 +16703,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+2624(SB)/8, $MinimumAcrossFloat64<>(SB)
+DATA ·entries+2616(SB)/8, $MinimumAcrossFloat64<>(SB)
 TEXT MinimumAcrossFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -16762,7 +16746,7 @@ part:
 done:
 	RET
 
-DATA ·entries+2632(SB)/8, $MaximumAlongFloat64<>(SB)
+DATA ·entries+2624(SB)/8, $MaximumAlongFloat64<>(SB)
 TEXT MaximumAlongFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -16937,7 +16921,7 @@ lanes:
 	JNZ row
 	RET
 
-DATA ·entries+2640(SB)/8, $MaximumAbreastFloat64<>(SB)
+DATA ·entries+2632(SB)/8, $MaximumAbreastFloat64<>(SB)
 TEXT MaximumAbreastFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -17065,7 +17049,7 @@ lanes:
 	JNZ group
 	RET
 
-DATA ·entries+2648(SB)/8, $MaximumAcrossFloat64<>(SB)
+DATA ·entries+2640(SB)/8, $MaximumAcrossFloat64<>(SB)
 TEXT MaximumAcrossFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -17114,7 +17098,7 @@ part:
 done:
 	RET
 
-DATA ·entries+2656(SB)/8, $BeatsMinimumFloat64<>(SB)
+DATA ·entries+2648(SB)/8, $BeatsMinimumFloat64<>(SB)
 TEXT BeatsMinimumFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17199,7 +17183,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2664(SB)/8, $BeatsMaximumFloat64<>(SB)
+DATA ·entries+2656(SB)/8, $BeatsMaximumFloat64<>(SB)
 TEXT BeatsMaximumFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17284,7 +17268,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2672(SB)/8, $FindFloat64<>(SB)
+DATA ·entries+2664(SB)/8, $FindFloat64<>(SB)
 TEXT FindFloat64<>(SB), NOSPLIT, $0
 	VMOVUPS (DX), Y0
 	MOVQ R8, R9
@@ -17321,7 +17305,7 @@ found:
 	JNZ row
 	RET
 
-DATA ·entries+2680(SB)/8, $DivFloat64<>(SB)
+DATA ·entries+2672(SB)/8, $DivFloat64<>(SB)
 TEXT DivFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17343,7 +17327,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2688(SB)/8, $SqrtFloat64<>(SB)
+DATA ·entries+2680(SB)/8, $SqrtFloat64<>(SB)
 TEXT SqrtFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17363,7 +17347,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2696(SB)/8, $CopysignFloat64<>(SB)
+DATA ·entries+2688(SB)/8, $CopysignFloat64<>(SB)
 TEXT CopysignFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17389,7 +17373,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2704(SB)/8, $FloorFloat64<>(SB)
+DATA ·entries+2696(SB)/8, $FloorFloat64<>(SB)
 TEXT FloorFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17409,7 +17393,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2712(SB)/8, $CeilFloat64<>(SB)
+DATA ·entries+2704(SB)/8, $CeilFloat64<>(SB)
 TEXT CeilFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17429,7 +17413,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2720(SB)/8, $TruncFloat64<>(SB)
+DATA ·entries+2712(SB)/8, $TruncFloat64<>(SB)
 TEXT TruncFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17449,7 +17433,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2728(SB)/8, $RoundToEvenFloat64<>(SB)
+DATA ·entries+2720(SB)/8, $RoundToEvenFloat64<>(SB)
 TEXT RoundToEvenFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17469,7 +17453,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2736(SB)/8, $RoundFloat64<>(SB)
+DATA ·entries+2728(SB)/8, $RoundFloat64<>(SB)
 TEXT RoundFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17495,7 +17479,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2744(SB)/8, $IsNaNFloat64<>(SB)
+DATA ·entries+2736(SB)/8, $IsNaNFloat64<>(SB)
 TEXT IsNaNFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17548,7 +17532,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2752(SB)/8, $IsInfFloat64<>(SB)
+DATA ·entries+2744(SB)/8, $IsInfFloat64<>(SB)
 TEXT IsInfFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17609,7 +17593,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2760(SB)/8, $SignbitFloat64<>(SB)
+DATA ·entries+2752(SB)/8, $SignbitFloat64<>(SB)
 TEXT SignbitFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17670,7 +17654,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2768(SB)/8, $ExpFloat64<>(SB)
+DATA ·entries+2760(SB)/8, $ExpFloat64<>(SB)
 TEXT ExpFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17749,7 +17733,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2776(SB)/8, $Exp2Float64<>(SB)
+DATA ·entries+2768(SB)/8, $Exp2Float64<>(SB)
 TEXT Exp2Float64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17820,7 +17804,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2784(SB)/8, $Expm1Float64<>(SB)
+DATA ·entries+2776(SB)/8, $Expm1Float64<>(SB)
 TEXT Expm1Float64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -17901,7 +17885,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2792(SB)/8, $LogFloat64<>(SB)
+DATA ·entries+2784(SB)/8, $LogFloat64<>(SB)
 TEXT LogFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -18000,7 +17984,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2800(SB)/8, $Log2Float64<>(SB)
+DATA ·entries+2792(SB)/8, $Log2Float64<>(SB)
 TEXT Log2Float64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -18107,7 +18091,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2808(SB)/8, $Log10Float64<>(SB)
+DATA ·entries+2800(SB)/8, $Log10Float64<>(SB)
 TEXT Log10Float64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -18214,7 +18198,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2816(SB)/8, $Log1pFloat64<>(SB)
+DATA ·entries+2808(SB)/8, $Log1pFloat64<>(SB)
 TEXT Log1pFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -18279,7 +18263,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2824(SB)/8, $PowFloat64<>(SB)
+DATA ·entries+2816(SB)/8, $PowFloat64<>(SB)
 TEXT PowFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -18417,7 +18401,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2832(SB)/8, $TanhFloat64<>(SB)
+DATA ·entries+2824(SB)/8, $TanhFloat64<>(SB)
 TEXT TanhFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -18538,7 +18522,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2840(SB)/8, $ErfFloat64<>(SB)
+DATA ·entries+2832(SB)/8, $ErfFloat64<>(SB)
 TEXT ErfFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -18671,7 +18655,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2848(SB)/8, $SinFloat64<>(SB)
+DATA ·entries+2840(SB)/8, $SinFloat64<>(SB)
 TEXT SinFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -18733,7 +18717,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2856(SB)/8, $CosFloat64<>(SB)
+DATA ·entries+2848(SB)/8, $CosFloat64<>(SB)
 TEXT CosFloat64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -18840,7 +18824,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2864(SB)/8, $Product1ByFloat64<>(SB)
+DATA ·entries+2856(SB)/8, $Product1ByFloat64<>(SB)
 TEXT Product1ByFloat64<>(SB), NOSPLIT, $0
 	MOVQ (BX), R8
 	MOVQ 8(BX), R10
@@ -18870,7 +18854,7 @@ term:
 	ADDQ R11, DI
 	RET
 
-DATA ·entries+2872(SB)/8, $Product2ByFloat64<>(SB)
+DATA ·entries+2864(SB)/8, $Product2ByFloat64<>(SB)
 TEXT Product2ByFloat64<>(SB), NOSPLIT, $0
 	MOVQ (BX), R8
 	MOVQ 8(BX), R10
@@ -18910,7 +18894,7 @@ term:
 	ADDQ R11, DI
 	RET
 
-DATA ·entries+2880(SB)/8, $Product3ByFloat64<>(SB)
+DATA ·entries+2872(SB)/8, $Product3ByFloat64<>(SB)
 TEXT Product3ByFloat64<>(SB), NOSPLIT, $0
 	MOVQ (BX), R8
 	MOVQ 8(BX), R10
@@ -18960,7 +18944,7 @@ term:
 	ADDQ R11, DI
 	RET
 
-DATA ·entries+2888(SB)/8, $Product4ByFloat64<>(SB)
+DATA ·entries+2880(SB)/8, $Product4ByFloat64<>(SB)
 TEXT Product4ByFloat64<>(SB), NOSPLIT, $0
 	MOVQ (BX), R8
 	MOVQ 8(BX), R10
@@ -19020,7 +19004,7 @@ term:
 	ADDQ R11, DI
 	RET
 
-DATA ·entries+2896(SB)/8, $Product5ByFloat64<>(SB)
+DATA ·entries+2888(SB)/8, $Product5ByFloat64<>(SB)
 TEXT Product5ByFloat64<>(SB), NOSPLIT, $0
 	MOVQ (BX), R8
 	MOVQ 8(BX), R10
@@ -19090,7 +19074,7 @@ term:
 	ADDQ R11, DI
 	RET
 
-DATA ·entries+2904(SB)/8, $Product6ByFloat64<>(SB)
+DATA ·entries+2896(SB)/8, $Product6ByFloat64<>(SB)
 TEXT Product6ByFloat64<>(SB), NOSPLIT, $0
 	MOVQ (BX), R8
 	MOVQ 8(BX), R10
@@ -19170,23 +19154,7 @@ term:
 	ADDQ R11, DI
 	RET
 
-DATA ·entries+2912(SB)/8, $SpreadFloat64<>(SB)
-TEXT SpreadFloat64<>(SB), NOSPLIT, $0
-row:
-	XORL AX, AX
-	VPBROADCASTQ (SI), Y0
-vectors:
-	VMOVUPS Y0, (DI)(AX*1)
-	ADDQ $32, AX
-	CMPQ AX, R8
-	JLT vectors
-	ADDQ $8, SI
-	ADDQ R8, DI
-	DECQ CX
-	JNZ row
-	RET
-
-DATA ·entries+2920(SB)/8, $CastFloat16ToFloat32<>(SB)
+DATA ·entries+2904(SB)/8, $CastFloat16ToFloat32<>(SB)
 TEXT CastFloat16ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -19204,7 +19172,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2928(SB)/8, $CastBFloat16ToFloat32<>(SB)
+DATA ·entries+2912(SB)/8, $CastBFloat16ToFloat32<>(SB)
 TEXT CastBFloat16ToFloat32<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -19224,7 +19192,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2936(SB)/8, $ClampIndexInt64<>(SB)
+DATA ·entries+2920(SB)/8, $ClampIndexInt64<>(SB)
 TEXT ClampIndexInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -19256,7 +19224,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2944(SB)/8, $IndexFromEndInt64<>(SB)
+DATA ·entries+2928(SB)/8, $IndexFromEndInt64<>(SB)
 TEXT IndexFromEndInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -19292,7 +19260,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2952(SB)/8, $WrapIndexInt64<>(SB)
+DATA ·entries+2936(SB)/8, $WrapIndexInt64<>(SB)
 TEXT WrapIndexInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -19336,7 +19304,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2960(SB)/8, $MirrorIndexInt64<>(SB)
+DATA ·entries+2944(SB)/8, $MirrorIndexInt64<>(SB)
 TEXT MirrorIndexInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -19384,7 +19352,7 @@ again:
 done:
 	RET
 
-DATA ·entries+2968(SB)/8, $ReflectIndexInt64<>(SB)
+DATA ·entries+2952(SB)/8, $ReflectIndexInt64<>(SB)
 TEXT ReflectIndexInt64<>(SB), NOSPLIT, $0
 	XORL AX, AX
 	MOVQ CX, R8
@@ -19434,4 +19402,4 @@ again:
 done:
 	RET
 
-GLOBL ·entries(SB), RODATA|NOPTR, $2976
+GLOBL ·entries(SB), RODATA|NOPTR, $2960

@@ -176,15 +176,3 @@ func (f folder) find() *function {
 	f.write("ADDQ $8, DI; ADDQ $%d, BX; ADDQ R8, SI; DECQ CX; JNZ row", f.t.Size())
 	return f.function
 }
-
-// addSpread adds the reverse of a fold. It fills each row at DI with one element from SI, in whole vectors, and so
-// writes up to a vector beyond the last row.
-func (l *library) addSpread(t dtype.Type) {
-	f := newFunction()
-	f.write("row:; XORL AX, AX")
-	value := f.hold(broadcast(t, "(SI)"))
-	f.write("vectors:")
-	f.compute(store("(DI)(AX*1)", value))
-	f.write("ADDQ $%d, AX; CMPQ AX, R8; JLT vectors; ADDQ $%d, SI; ADDQ R8, DI; DECQ CX; JNZ row", vectorBytes, t.Size())
-	l.add(kernel{name: "Spread", in: t, out: t, step: 1}, f)
-}

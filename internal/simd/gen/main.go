@@ -63,7 +63,6 @@ func (l *library) addType(t dtype.Type) {
 		l.addFloat(t)
 		l.addMath(t)
 		l.addProducts(t)
-		l.addSpread(t)
 	} else {
 		l.addInteger(t)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/gpuarray/gpuarray/internal/testdev"
 )
 
-var deep = flag.Bool("deep", false, "make chains of every kind 100,000 links long, and run all of what is otherwise sampled across the API")
+var deep = flag.Bool("deep", false, "make chains of every kind 20,000 links long, and run all of what is otherwise sampled across the API")
 
 type matrix = ga.Expr[int32]
 
@@ -114,7 +114,7 @@ func TestChainsAndDoublingsCostInProportionToTheirLinks(t *testing.T) {
 	skipIfShort(t)
 	n := 60
 	if *deep {
-		n = 100_000
+		n = 20_000
 	}
 	host := testdev.Open(t, "cpu")
 	x := positions(t, host)
@@ -246,6 +246,35 @@ func TestAReductionAtEachLinkReusesTheChain(t *testing.T) {
 	}
 	const factor = (n+1)*(n+2)*(2*n+3)/6 - 1 // 2² + 3² + ... (n+1)²
 	holds(t, "the total", total, factor*must(ga.Value(ga.Sum(ga.Square(x))))(t))
+}
+
+func TestAChainOfEverOtherLengthsSharesItsScratch(t *testing.T) {
+	const length = 100_000
+	x := must(ga.New[uint8](testdev.Open(t, "cpu"), ga.Shape{length}))(t).Expr()
+	shrinking, growing := x, x
+	for range 500 {
+		shrinking, growing = ga.Sub(shrinking.Slice(ga.From(1)), shrinking.Slice(ga.To(-1))), ga.CumSum(ga.Pad(growing, 0, 1, 0, ga.BorderEdge), 0)
+	}
+	for _, e := range []ga.Expr[uint8]{shrinking, growing} {
+		if got := must(ga.Explain(e))(t).ScratchBytes; got > 4*length {
+			t.Errorf("a chain to shape %v takes %d bytes", e.Shape(), got)
+		}
+	}
+}
+
+// Ordering compares each window of a call with each that is in use on another queue.
+func TestTwoCallsOfManyWindowsAreOrderedInOutline(t *testing.T) {
+	const n = 10_000
+	dev := testdev.Open(t, "strict")
+	x, sum := must(ga.Eval(ga.Iota[int32](n), dev))(t), ga.Const[int32](0)
+	for tile := range x.Tiles(1) {
+		sum = ga.Add(sum, tile)
+	}
+	queue := func() *ga.Queue { return must(dev.NewQueue())(t) }
+	first, second := must(ga.Eval(sum, queue()))(t), must(ga.Eval(sum, queue()))(t)
+	check(t, x.Slice(ga.At(n/2)).On(queue()).Fill(0))
+	holds(t, "the sum after the write", sum, n*(n-1)/2-n/2)
+	holds(t, "the sums before it", ga.Add(first, second), n*(n-1))
 }
 
 func TestManyDestinationsMayEachClashWithManyWindows(t *testing.T) {

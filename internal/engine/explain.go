@@ -54,12 +54,13 @@ func (d *Device) Explain(assignments []plan.Assignment) (e Explanation, err erro
 		for _, size := range built.Temps {
 			e.Scratch += size
 		}
+		distinct := texts{}
 		for _, k := range built.Kernels {
 			_, source, err := d.programs.newStep(k)
 			if err != nil {
 				return err
 			}
-			e.Kernels = append(e.Kernels, Explained{workOf(k).Name, k.Listing(&r), source})
+			e.Kernels = append(e.Kernels, Explained{workOf(k).Name, k.Listing(&r), distinct.one(source)})
 		}
 		return nil
 	})

@@ -125,7 +125,7 @@ func (ps *programs) generate(p *program, r *plan.Request) (sources []string, err
 		return nil, err
 	}
 	p.temps = built.Temps
-	work := 0.0
+	work, distinct := 0.0, texts{}
 	for _, k := range built.Kernels {
 		s, source, err := ps.newStep(k)
 		if err != nil {
@@ -134,10 +134,20 @@ func (ps *programs) generate(p *program, r *plan.Request) (sources []string, err
 		if work += float64(layout.Size(k.Dims)) * float64(len(k.Code)); s.custom || k.Stage != nil {
 			work = math.Inf(1)
 		}
-		p.steps, p.custom, sources = append(p.steps, s), p.custom || s.custom, append(sources, source)
+		p.steps, p.custom, sources = append(p.steps, s), p.custom || s.custom, append(sources, distinct.one(source))
 	}
 	p.light = work <= lightWork
 	return sources, nil
+}
+
+// texts keeps one copy of each source, since a long expression has the same few again and again.
+type texts map[string]string
+
+func (ts texts) one(text string) string {
+	if _, known := ts[text]; !known {
+		ts[text] = text
+	}
+	return ts[text]
 }
 
 // newStep needs no mutex. It returns the source of the step's kernel, if that is still to be compiled.

@@ -16,6 +16,8 @@ const (
 	maxPending = 1024
 	// maxUnmarked is how many light submissions may share one event on a GPU, where it costs as much as they do.
 	maxUnmarked = 32
+	// maxCompared is how many windows of a call are ordered against other work one by one.
+	maxCompared = 8192
 )
 
 // A Queue numbers its submissions from 1, and keeps events for those not known to be done.
@@ -153,6 +155,9 @@ func (q *Queue) usable() error {
 // Light work is over in microseconds. Anything else gets an event on each side, so that nobody who waits for
 // its neighbours waits for it.
 func (q *Queue) submit(accesses []access, light bool, enqueue func() error) error {
+	if len(accesses) > maxCompared {
+		accesses = outline(accesses)
+	}
 	var before []point
 	for i := range accesses {
 		before = accesses[i].conflicts(before, q)

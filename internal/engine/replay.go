@@ -133,16 +133,16 @@ func (r *Recording) Finish() error {
 }
 
 // outline returns the accesses, but where an array has many that read or that write, one that spans those. Ordering
-// compares each access with each of other work, which must not take the square of a recording's length.
+// compares each access with each of other work, which must not take the square of a recording's length, or of an expression's.
 func outline(accesses []access) (few []access) {
 	const most = 64
 	type kind struct {
-		mem   *Memory
+		block *block
 		write bool
 	}
 	kinds := map[kind][]access{}
 	for _, a := range accesses {
-		if k := (kind{a.mem, a.write}); a.block != nil {
+		if k := (kind{a.block, a.write}); a.block != nil {
 			kinds[k] = append(kinds[k], a)
 		}
 	}

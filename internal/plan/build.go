@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/gpuarray/gpuarray/internal/dtype"
@@ -156,7 +157,7 @@ func (p *planner) newTemp(t dtype.Type, shape []int) Operand {
 }
 
 // shareTemps renumbers the temporaries, so that those never in use together share an allocation, and returns
-// the allocations' sizes.
+// the allocations' sizes. Those of about one size may, since along a chain of slices no two have the very same.
 func shareTemps(kernels []*Kernel, tempBytes []int) (sizes []int) {
 	lastUse := map[int]int{}
 	for step, k := range kernels {
@@ -167,7 +168,8 @@ func shareTemps(kernels []*Kernel, tempBytes []int) (sizes []int) {
 		}
 	}
 	home := map[int]int{}
-	spare := map[int][]int{} // by size
+	spare := map[int][]int{} // by the number of bits in the size
+	class := func(temp int) int { return bits.Len(uint(tempBytes[temp])) }
 	for step, k := range kernels {
 		var over []int
 		for _, o := range k.operands() {
@@ -176,8 +178,10 @@ func shareTemps(kernels []*Kernel, tempBytes []int) (sizes []int) {
 			}
 			temp, size := o.Index, tempBytes[o.Index]
 			if _, housed := home[temp]; !housed {
-				if free := spare[size]; len(free) > 0 {
-					home[temp], spare[size] = free[len(free)-1], free[:len(free)-1]
+				if free := spare[class(temp)]; len(free) > 0 {
+					at := max(slices.IndexFunc(free, func(i int) bool { return sizes[i] == size }), 0)
+					home[temp], sizes[free[at]] = free[at], max(sizes[free[at]], size)
+					spare[class(temp)] = slices.Delete(free, at, at+1)
 				} else {
 					home[temp], sizes = len(sizes), append(sizes, size)
 				}
@@ -187,7 +191,7 @@ func shareTemps(kernels []*Kernel, tempBytes []int) (sizes []int) {
 			}
 		}
 		for _, temp := range over {
-			spare[tempBytes[temp]] = append(spare[tempBytes[temp]], home[temp])
+			spare[class(temp)] = append(spare[class(temp)], home[temp])
 		}
 	}
 	return sizes

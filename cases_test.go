@@ -136,7 +136,7 @@ func TestEveryOperationIsTheSameHoweverItsOperandsLie(t *testing.T) {
 func tryEveryWay(t *testing.T, fn any, dev *ga.Device) {
 	for _, shape := range []ga.Shape{{}, {0}, {0, 0}} {
 		for n := range 2 {
-			want := try(t, fn, plainCPU, shape, n, packed).evaluated(plainCPU)
+			want := try(t, fn, plainCPU(), shape, n, packed).evaluated(plainCPU())
 			if want.err != nil && !errors.Is(want.err, ga.ErrShape) && !errors.Is(want.err, ga.ErrIndex) {
 				t.Errorf("shape %v: %v", shape, want.err)
 			}
@@ -145,14 +145,14 @@ func tryEveryWay(t *testing.T, fn any, dev *ga.Device) {
 	}
 
 	shape, n := ga.Shape{6, 6}, 1
-	want := try(t, fn, plainCPU, shape, n, packed).evaluated(plainCPU)
+	want := try(t, fn, plainCPU(), shape, n, packed).evaluated(plainCPU())
 	if want.err != nil {
 		shape, n = ga.Shape{6}, 0
-		want = try(t, fn, plainCPU, shape, n, packed).evaluated(plainCPU)
+		want = try(t, fn, plainCPU(), shape, n, packed).evaluated(plainCPU())
 	}
 	if want.err != nil {
 		shape, n = ga.Shape{6}, 5
-		want = try(t, fn, plainCPU, shape, n, packed).evaluated(plainCPU)
+		want = try(t, fn, plainCPU(), shape, n, packed).evaluated(plainCPU())
 	}
 	check(t, want.err)
 	for _, f := range []form{packed, transposed, reversed, nested, computed} {

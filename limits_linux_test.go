@@ -67,6 +67,7 @@ func TestWhatIsPastALimitIsRefusedInLittleMemory(t *testing.T) {
 		refuses(little, ga.ErrShape, op, elements, func() error { return errOf(ga.Eval(e(), dev)) })
 	}
 	refuses(little, ga.ErrShape, "New", elements, func() error { return errOf(ga.New[float64](dev, ga.Shape{1 << 62})) })
+	refuses(little, ga.ErrOutOfMemory, "New", "", func() error { return errOf(ga.New[uint8](testdev.Open(t, "cpu"), ga.Shape{1 << 30})) })
 	refuses(little, ga.ErrOutOfMemory, "ToSlice", "", func() error { return errOf(ga.ToSlice(vast)) })
 	refuses(little, ga.ErrOutOfMemory, "Set", "", func() error { return x.Set(ga.Sort(vast, 0).Slice(ga.At(0))) })
 	refuses(little, ga.ErrUnsupported, "Histogram", "1048576", func() error { return ga.Histogram(x, 1<<20+1, 0, 1).Err() })

@@ -2,6 +2,7 @@ package gpuarray_test
 
 import (
 	"reflect"
+	"sync"
 	"testing"
 
 	ga "github.com/gpuarray/gpuarray"
@@ -76,15 +77,18 @@ func (elementOf[T]) operand(t *testing.T, dev *ga.Device, shape ga.Shape, salt i
 		tile = tile.Transpose()
 	}
 	values := ga.Cast[T](ga.Integers[int32](1, uint64(salt), shape, 0, 5))
-	check(t, tile.CopyFrom(must(ga.ToSlice(values, plainCPU))(t)))
+	check(t, tile.CopyFrom(must(ga.ToSlice(values, plainCPU()))(t)))
 	if f == computed {
 		return ga.Where(ga.Const(true), tile, tile), array
 	}
 	return tile, array
 }
 
-// plainCPU is a CPU that stays open.
-var plainCPU, _ = ga.OpenNamed("cpu")
+// plainCPU returns a device that stays open.
+var plainCPU = sync.OnceValue(func() *ga.Device {
+	dev, _ := ga.OpenNamed("cpu", ga.MemoryLimit(64<<20)) // if it is nil, every use says so
+	return dev
+})
 
 func (elementOf[T]) eval(operand any, dev *ga.Device) (any, error) {
 	return ga.Eval(operand.(ga.Operand[T]), dev)
@@ -113,7 +117,7 @@ func (e elementOf[T]) oddities(t *testing.T, dev *ga.Device) (small, vast []any)
 	array := func(shape ...int) *ga.Array[T] { return must(ga.New[T](dev, shape))(t) }
 	x, one, closed := array(4, 4), array(), array(4, 4)
 	check(t, closed.Close())
-	mistaken, foreign := x.Slice(ga.At(9)), must(ga.New[T](plainCPU, ga.Shape{4, 4}))(t)
+	mistaken, foreign := x.Slice(ga.At(9)), must(ga.New[T](plainCPU(), ga.Shape{4, 4}))(t)
 	small = []any{
 		x, x.Tile(), x.View(), x.Expr(), array(4), array(4, 4, 4).Transpose(), one, one.Tile(), ga.Const(*new(T)),
 		array(0), array(0, 4).Tile(), array(4, 0).View(), array(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1),

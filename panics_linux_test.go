@@ -111,7 +111,7 @@ func newSweep(t *testing.T, dev *ga.Device, fn any) *sweep {
 	s.values = append(s.values,
 		[]int{}, []int{4, 4}, []int{1, 0}, []int{-1, -1}, []int{1 << 32, 1 << 32}, []int{0, math.MaxInt}, []int{1 << 50, 4, 4}, make([]int, 17),
 		"a", "", "a\x00b", "cuda:-1", "opencl:99", "strict:", strings.Repeat("a", 1<<16),
-		dev, gone, plainCPU, new(ga.Device), must(dev.NewQueue())(t), closed(must(dev.NewQueue())(t)), new(ga.Queue),
+		dev, gone, plainCPU(), new(ga.Device), must(dev.NewQueue())(t), closed(must(dev.NewQueue())(t)), new(ga.Queue),
 		must(record())(t), closed(must(record())(t)), new(ga.Recording), recorder, x.On(recorder),
 		module, new(ga.Module), kernel, new(ga.Kernel[noArguments]), ga.Source{CUDA: " ", OpenCL: " "}, ga.Source{Image: []byte{0}},
 		ga.Grid(1), ga.Grid(), ga.Grid(-1), ga.Grid(math.MaxInt, math.MaxInt, math.MaxInt).Group(math.MaxInt, math.MaxInt), ga.Grid(1).Shared(math.MaxInt),
@@ -190,7 +190,7 @@ func (s *sweep) run(name string, fn any) {
 		pool = append(pool, s.vast...)
 	}
 	if strings.HasSuffix(name, "Device.Close") {
-		pool = slices.DeleteFunc(pool, func(v any) bool { return v == any(plainCPU) })
+		pool = slices.DeleteFunc(pool, func(v any) bool { return v == any(plainCPU()) })
 	}
 	var choices [][]reflect.Value
 	for parameter := range reflect.TypeOf(fn).Ins() {
@@ -260,7 +260,7 @@ func (s *sweep) use(result reflect.Value) {
 	case *profile.Profiler:
 		must(v.Stop())(s)
 	case *ga.Device:
-		if v != s.dev && v != plainCPU {
+		if v != s.dev && v != plainCPU() {
 			closed(v)
 		}
 	case io.Closer:

@@ -30,6 +30,9 @@ type Suite struct {
 
 // Run runs the suite as subtests of t, most of them in parallel.
 func (s Suite) Run(t *testing.T) {
+	if s.Open == nil {
+		t.Fatal("the Suite has no Open")
+	}
 	c := &check{T: t, suite: s}
 	c.dev = c.open()
 	for _, part := range []struct {

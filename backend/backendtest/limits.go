@@ -37,6 +37,18 @@ func testLimits(c *check) {
 			x := zeros[uint8](c, ga.Shape{n})
 			c.ok(x.Slice(ga.At(-1)).Fill(1))
 			holds(c, "ArgMax", ga.ArgMax(x), 2147483652)
+			far := vector[int64](c, n-1, n-2, -1)
+			holds(c, "Take", ga.Take(x, far, 0), 1, 0, 1)
+			holds(c, "Roll", ga.Roll(x, 1, 0).Slice(ga.To(2)), 1, 0)
+			holds(c, "SearchSorted", ga.SearchSorted(x, vector[uint8](c, 1, 2)), n-1, n)
+			holds(c, "Histogram", ga.Histogram(x, 2, 0, 2), n-1, 1)
+			holds(c, "the last column", ga.ArgMax(x.Slice(ga.From(5)).Reshape(1<<15, 1<<16).Transpose().Slice(ga.At(-1))), 1<<15-1)
+			c.ok(x.Set(ga.Scatter(x, far.Slice(ga.At(1)), ga.Const[uint8](9), 0)))
+			c.ok(x.Slice(ga.From(-3)).Map(func(end []uint8) error {
+				same(c, "Scatter", end, []uint8{0, 9, 1})
+				end[1] = 0
+				return nil
+			}))
 			c.ok(x.Set(ga.Add(x, ga.Cast[uint8](ga.Iota[int64](n)))))
 			holds(c, "the last", x.Slice(ga.From(-3)), 2, 3, 5)
 			holds(c, "far apart", x.Slice(ga.From(1).Step(1<<30+1)), 1, 2, 3)

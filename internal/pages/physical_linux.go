@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"math"
 	"os"
 	"path"
 	"strconv"
@@ -9,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// physical returns the machine's memory, or the limit of the process's control group if that is lower.
+// physical returns the machine's memory, or the limit of the process's control group or of its addresses, if that is lower.
 func physical() uint64 {
 	var info unix.Sysinfo_t
 	if unix.Sysinfo(&info) != nil {
@@ -31,5 +32,17 @@ func physical() uint64 {
 			total = min(total, limit)
 		}
 	}
-	return total
+	return min(total, spareAddresses())
+}
+
+// spareAddresses returns what "ulimit -v" leaves of them, at least 1. Go reserves about a gigabyte from the start.
+func spareAddresses() uint64 {
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_AS, &limit) != nil {
+		return math.MaxUint64
+	}
+	text, _ := os.ReadFile("/proc/self/statm") // without it, none are known to be taken
+	first, _, _ := strings.Cut(string(text), " ")
+	taken, _ := strconv.ParseUint(first, 10, 64)
+	return limit.Cur - min(taken*uint64(Size), limit.Cur-1)
 }

@@ -112,8 +112,8 @@ func TestTheCatalogueHasEveryFunction(t *testing.T) {
 	}
 	leftOut := []string{
 		"kernel", "genv1", "internal", // run within a kernel, where a panic fails the device
-		"gpuarraytest.Each",                                      // has only a test to report to
-		"cuda.OpenBest", "opencl.OpenBest", "opencl.OpenBestGPU", // take nothing
+		"gpuarraytest.Each",                // has only a test to report to
+		"cuda.OpenBest", "opencl.OpenBest", // take nothing
 	}
 	pkg := ""
 	for _, line := range regexp.MustCompile(`(?m)^(package|func) (\w+)`).FindAllStringSubmatch(string(record), -1) {

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	ga "github.com/gpuarray/gpuarray"
-	"github.com/gpuarray/gpuarray/backend/strict"
 	"github.com/gpuarray/gpuarray/internal/testdev"
 	"github.com/gpuarray/gpuarray/mapping"
 )
@@ -152,6 +151,6 @@ func TestNilAndZeroValuesNeverPanic(t *testing.T) {
 	refused(t, errOf(ga.New[int32](nil, nil)), ga.ErrClosed, "New", "device")
 	refused(t, errOf(ga.ToSlice[int32](nil)), ga.ErrClosed, "ToSlice", "operand")
 	refused(t, errOf(ga.OpenBackend(nil)), ga.ErrClosed, "OpenBackend")
-	refused(t, errOf(ga.OpenBackend((*strict.Device)(nil))), ga.ErrClosed, "OpenBackend")
+	refused(t, errOf(ga.OpenBackend((*grudging)(nil))), ga.ErrClosed, "OpenBackend")
 	refused(t, ga.SetAll(ga.Assignment{}), ga.ErrClosed, "SetAll")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/backend/strict"
 	"github.com/gpuarray/gpuarray/internal/testdev"
+	"github.com/gpuarray/gpuarray/internal/whole"
 )
 
 // A fallbackLog keeps "wanted → instead" of each record. It uses the device meanwhile, as a handler may.
@@ -84,9 +85,9 @@ func TestEachFallbackIsLoggedOnce(t *testing.T) {
 		{strict.Discrete, true, wrap, errGrudged.Error(), []string{"HostPointer → DeviceLocal", "page-locked staging → a slower, direct copy"}},
 		{strict.Xavier, true, transform, errGrudged.Error(), []string{"a vendor's FFT → own kernels"}},
 	} {
-		var driver backend.Device = must(strict.Open(c.pose))(t)
+		driver := must(strict.Open(c.pose))(t)
 		if c.grudge {
-			driver = &reporting{grudging: grudging{driver.(*strict.Device)}}
+			driver = &reporting{grudging: grudging{driver.(whole.Device)}}
 		}
 		log := new(fallbackLog)
 		log.dev = must(ga.OpenBackend(driver, ga.Logger(slog.New(log))))(t)

@@ -23,7 +23,6 @@ import (
 	ga "github.com/gpuarray/gpuarray"
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/backend/cpu"
-	"github.com/gpuarray/gpuarray/backend/strict"
 	"github.com/gpuarray/gpuarray/gpuarraytest"
 	"github.com/gpuarray/gpuarray/internal/testdev"
 	"github.com/gpuarray/gpuarray/interop/raw"
@@ -119,7 +118,7 @@ func newSweep(t *testing.T, dev *ga.Device, fn any) *sweep {
 		t.Context(), ended, ga.Context(ended), ga.Require(-1), ga.SVM, ga.HostVisible, ga.Storage(-1), ga.PageLocked(),
 		ga.Strides(math.MaxInt, math.MinInt), ga.Strides(), npy.Convert(), (*ga.Device)(nil), (*ga.Queue)(nil), (*ga.Storage)(nil),
 		ga.Checks(), ga.Logger(nil), ga.MemoryLimit(1), ga.MemoryLimit(math.MaxInt), ga.StagingLimit(math.MaxInt), ga.DiskCache("\x00"),
-		cpu.Open(), (*strict.Device)(nil), new(strict.Device), new(ga.DriverError), backend.Dims{math.MaxInt, -1, math.MaxInt},
+		cpu.Open(), (*grudging)(nil), new(ga.DriverError), backend.Dims{math.MaxInt, -1, math.MaxInt},
 		unmapped, new(mapping.Mapping[float32]), escaped,
 		bytes.NewReader(file.Bytes()), bytes.NewReader(archive.Bytes()), new(bytes.Buffer), (*bytes.Buffer)(nil), (*bytes.Reader)(nil), (*os.File)(nil),
 		must(unzip())(t), closed(must(unzip())(t)), new(npy.Archive), npy.Named("a", x), npy.Named[int32]("", nil),

@@ -10,6 +10,7 @@ import (
 	"github.com/gpuarray/gpuarray/backend/strict"
 	"github.com/gpuarray/gpuarray/internal/testdev"
 	"github.com/gpuarray/gpuarray/internal/trial"
+	"github.com/gpuarray/gpuarray/internal/whole"
 )
 
 func openBackend(t *testing.T, b backend.Device) *ga.Device {
@@ -76,7 +77,7 @@ func TestLittleMemory(t *testing.T) {
 }
 
 // A grudging device offers what a strict one does, and then refuses it.
-type grudging struct{ *strict.Device }
+type grudging struct{ whole.Device }
 
 var errGrudged = errors.New("not today")
 
@@ -93,7 +94,7 @@ func (g grudging) AllocIn(s backend.Storage, size int, writeCombined bool) (back
 }
 
 func TestADriversRefusalIsWorkedAround(t *testing.T) {
-	dev := openBackend(t, grudging{must(strict.Open(strict.Discrete))(t)})
+	dev := openBackend(t, grudging{must(strict.Open(strict.Discrete))(t).(whole.Device)})
 	check(t, trial.Trial{Storages: []ga.Storage{ga.SubBuffer}, Cuts: trial.Cuts, Steps: 300}.Run(dev))
 	placed(t, must(ga.New[int32](dev, nil, ga.SVM))(t), ga.DeviceLocal, "not today")
 	placed(t, must(ga.New[int32](dev, nil, ga.HostPointer))(t), ga.DeviceLocal, "not today")

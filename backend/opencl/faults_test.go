@@ -26,12 +26,15 @@ func TestAnyCallMayFail(t *testing.T) {
 }
 
 func TestAKernelFails(t *testing.T) {
-	b, err := opencl.OpenBestGPU()
-	if err != nil {
-		t.Skip("a kernel's fault would end the process: ", err)
+	b, err := opencl.OpenBest()
+	if err == nil {
+		err = b.Close()
 	}
-	if err := b.Close(); err != nil {
+	if err != nil {
 		t.Fatal(err)
+	}
+	if !b.Info().GPU {
+		t.Skip("on a CPU, a kernel's fault ends the process")
 	}
 	faults.FailedKernel(t, "opencl", true)
 }

@@ -185,21 +185,12 @@ type device struct {
 }
 
 // OpenBest opens the best device: a discrete GPU before an integrated one, and a GPU before anything else.
-func OpenBest() (backend.Device, error) { return openBest(false) }
-
-// OpenBestGPU is like OpenBest, but takes only a GPU.
-func OpenBestGPU() (backend.Device, error) { return openBest(true) }
-
-func openBest(gpu bool) (backend.Device, error) {
+func OpenBest() (backend.Device, error) {
 	devices, err := list()
 	if err != nil {
 		return nil, err
 	}
-	best := slices.MaxFunc(devices, func(a, b listing) int { return cmp.Or(a.rank()-b.rank(), a.power-b.power) })
-	if gpu && !best.info.GPU {
-		return nil, errs.New(errs.ErrUnsupported, "OpenCL has no usable GPU: its best device is %s", best.info.Model)
-	}
-	return best.open()
+	return slices.MaxFunc(devices, func(a, b listing) int { return cmp.Or(a.rank()-b.rank(), a.power-b.power) }).open()
 }
 
 // Open opens the device of that number. If that or the loader is missing, the error matches

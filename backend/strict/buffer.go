@@ -11,7 +11,7 @@ import (
 
 // A buffer is the device's copy of some memory. The host only ever sees copies of it.
 type buffer struct {
-	dev   *Device
+	dev   *device
 	bytes []byte
 	facts backend.Facts
 	root  *buffer // itself, unless it is a sub-buffer
@@ -47,7 +47,7 @@ func (b *buffer) takesRoom() bool {
 	return s != backend.SubBuffer && (b.dev.info.Integrated || s != backend.HostPointer && s != backend.MappedPinned)
 }
 
-func (d *Device) newBuffer(size int, facts backend.Facts) (*buffer, error) {
+func (d *device) newBuffer(size int, facts backend.Facts) (*buffer, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if _, offered := d.sharing[facts.Storage]; size < 1 || !offered && facts.Storage != backend.DeviceLocal {
@@ -68,7 +68,7 @@ func (d *Device) newBuffer(size int, facts backend.Facts) (*buffer, error) {
 }
 
 // Alloc implements [backend.Device].
-func (d *Device) Alloc(size int) (backend.Buffer, error) {
+func (d *device) Alloc(size int) (backend.Buffer, error) {
 	b, err := d.newBuffer(size, backend.Facts{})
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (d *Device) Alloc(size int) (backend.Buffer, error) {
 }
 
 // AllocIn implements [backend.Allocator].
-func (d *Device) AllocIn(s backend.Storage, size int, writeCombined bool) (backend.HostBuffer, error) {
+func (d *device) AllocIn(s backend.Storage, size int, writeCombined bool) (backend.HostBuffer, error) {
 	b, err := d.newBuffer(size, backend.Facts{Storage: s, WriteCombined: writeCombined})
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (d *Device) AllocIn(s backend.Storage, size int, writeCombined bool) (backe
 }
 
 // Wrap implements [backend.Wrapper].
-func (d *Device) Wrap(host []byte) (backend.HostBuffer, error) {
+func (d *device) Wrap(host []byte) (backend.HostBuffer, error) {
 	b, err := d.newBuffer(len(host), backend.Facts{Storage: backend.HostPointer, Host: pages.Address(host)})
 	if err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (d *Device) Wrap(host []byte) (backend.HostBuffer, error) {
 }
 
 // Sub implements [backend.Divider].
-func (d *Device) Sub(parent backend.Buffer, offset, size int) (backend.Buffer, error) {
+func (d *device) Sub(parent backend.Buffer, offset, size int) (backend.Buffer, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	root, err := d.own(parent, offset, size)
@@ -116,7 +116,7 @@ func (d *Device) Sub(parent backend.Buffer, offset, size int) (backend.Buffer, e
 }
 
 // own checks that a buffer is live, belongs to d and has those bytes.
-func (d *Device) own(handle backend.Buffer, offset, size int) (*buffer, error) {
+func (d *device) own(handle backend.Buffer, offset, size int) (*buffer, error) {
 	b, _ := handle.(*buffer)
 	if host, ok := handle.(hostBuffer); ok {
 		b = host.buffer
@@ -228,7 +228,7 @@ func (b hostBuffer) Unmap(lent []byte) error {
 }
 
 // pending reports whether queued work writes a root buffer or, if reads count, uses it at all.
-func (d *Device) pending(root *buffer, reads bool) bool {
+func (d *device) pending(root *buffer, reads bool) bool {
 	for _, q := range d.queues {
 		for _, c := range q.commands {
 			if slices.ContainsFunc(c.uses, func(u use) bool { return u.root == root && (reads || u.write) }) {

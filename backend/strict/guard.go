@@ -16,7 +16,7 @@ var revoked struct {
 }
 
 // Lend implements [backend.Guard].
-func (*Device) Lend(size int) ([]byte, error) {
+func (*device) Lend(size int) ([]byte, error) {
 	lent, err := pages.Alloc(size)
 	if err != nil {
 		return nil, errs.New(errs.ErrOutOfMemory, "the system refused %d bytes for a map: %w", size, err)
@@ -26,7 +26,7 @@ func (*Device) Lend(size int) ([]byte, error) {
 }
 
 // Revoke implements [backend.Guard].
-func (*Device) Revoke(lent []byte) error {
+func (*device) Revoke(lent []byte) error {
 	if err := pages.Forbid(lent); err != nil {
 		return err
 	}

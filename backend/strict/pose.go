@@ -7,7 +7,7 @@ import (
 	"github.com/gpuarray/gpuarray/internal/pages"
 )
 
-// A Pose is the kind of GPU that a Device pretends to be. Its text is what follows "strict:" in a device's name.
+// A Pose is the kind of GPU that a device pretends to be. Its text is what follows "strict:" in a device's name.
 type Pose string
 
 // The poses.

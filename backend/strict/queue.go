@@ -12,7 +12,7 @@ import (
 
 // A queue holds commands until something forces them to run.
 type queue struct {
-	dev          *Device
+	dev          *device
 	commands     []*command
 	issued, done uint64
 	follows      clock
@@ -42,7 +42,7 @@ func (u use) aliases(v use) bool {
 }
 
 // NewQueue implements [backend.Device].
-func (d *Device) NewQueue() (backend.Queue, error) {
+func (d *device) NewQueue() (backend.Queue, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	q := &queue{dev: d}

@@ -5,12 +5,12 @@ import (
 )
 
 type sequence struct {
-	dev      *Device
+	dev      *device
 	launches []backend.Launch // nil once it is closed
 }
 
 // Sequence implements [backend.Sequencer].
-func (d *Device) Sequence(launches []backend.Launch) (backend.Sequence, error) {
+func (d *device) Sequence(launches []backend.Launch) (backend.Sequence, error) {
 	if len(launches) == 0 {
 		return nil, undefined("a sequence of no launches")
 	}

@@ -27,8 +27,8 @@ func undefined(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrUndefined, fmt.Sprintf(format, args...))
 }
 
-// A Device is a [backend.Device] with every optional ability but a compiler.
-type Device struct {
+// A device is a [backend.Device] with every optional ability but a compiler.
+type device struct {
 	pose    Pose
 	info    backend.Info
 	sharing map[backend.Storage]backend.Sharing
@@ -41,28 +41,28 @@ type Device struct {
 	failure error
 }
 
-// Open returns a new device.
-func Open(pose Pose) (*Device, error) {
+// Open returns a new device. Its Close reports what has not been released.
+func Open(pose Pose) (backend.Device, error) {
 	if !slices.Contains(Poses(), pose) {
 		return nil, errs.New(errs.ErrUnsupported, "strict has no pose %q, only %v", pose, Poses())
 	}
-	d := &Device{pose: pose}
+	d := &device{pose: pose}
 	d.info, d.sharing = pose.describe()
 	return d, nil
 }
 
 // Info implements [backend.Device].
-func (d *Device) Info() backend.Info { return d.info }
+func (d *device) Info() backend.Info { return d.info }
 
 // FreeMemory implements [backend.Meter].
-func (d *Device) FreeMemory() (int, error) {
+func (d *device) FreeMemory() (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.info.Memory - d.used, nil
 }
 
 // Close implements [backend.Device]. It reports what was leaked.
-func (d *Device) Close() error {
+func (d *device) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.handles != 0 {
@@ -72,7 +72,7 @@ func (d *Device) Close() error {
 }
 
 // AllocStage implements [backend.Stager].
-func (d *Device) AllocStage(size int) (backend.Stage, error) {
+func (d *device) AllocStage(size int) (backend.Stage, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.handles++
@@ -80,7 +80,7 @@ func (d *Device) AllocStage(size int) (backend.Stage, error) {
 }
 
 type stage struct {
-	dev   *Device
+	dev   *device
 	bytes []byte
 }
 

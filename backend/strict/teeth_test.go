@@ -11,11 +11,12 @@ import (
 	"github.com/gpuarray/gpuarray/backend/strict"
 	"github.com/gpuarray/gpuarray/internal/testdev"
 	"github.com/gpuarray/gpuarray/internal/trial"
+	"github.com/gpuarray/gpuarray/internal/whole"
 )
 
 // A careless device leaves out one kind of call on its way to a strict one.
 type careless struct {
-	*strict.Device
+	whole.Device
 	skips string
 }
 
@@ -107,13 +108,13 @@ func (b carelessBuffer) Unmap(mapped []byte) error {
 	return b.HostBuffer.Unmap(mapped)
 }
 
-func open(t *testing.T, pose strict.Pose) *strict.Device {
+func open(t *testing.T, pose strict.Pose) whole.Device {
 	t.Helper()
 	d, err := strict.Open(pose)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return d
+	return d.(whole.Device)
 }
 
 func TestLeavingOutAWaitOrAMapIsCaught(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/backend/strict"
 	"github.com/gpuarray/gpuarray/internal/testdev"
+	"github.com/gpuarray/gpuarray/internal/whole"
 )
 
 func TestCheckPassesSoundDevices(t *testing.T) {
@@ -21,7 +22,7 @@ func TestCheckExitsWithAnErrorOnAWrongResult(t *testing.T) {
 
 // A faulty device spoils one kind of work.
 type faulty struct {
-	*strict.Device
+	whole.Device
 	fault string
 }
 
@@ -62,7 +63,7 @@ func TestCheckNoticesEachFault(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		dev, err := ga.OpenBackend(faulty{driver, fault})
+		dev, err := ga.OpenBackend(faulty{driver.(whole.Device), fault})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -14,12 +14,13 @@ import (
 	"github.com/gpuarray/gpuarray/internal/graph"
 	"github.com/gpuarray/gpuarray/internal/layout"
 	"github.com/gpuarray/gpuarray/internal/plan"
+	"github.com/gpuarray/gpuarray/internal/whole"
 )
 
 // A loader gives strict a library of two variables, each four int32, and refuses any kernel that writes the
 // constant one. Its kernel "add" adds 10 to four elements; "accumulate" does variable = 2*variable + constant.
 type loader struct {
-	*strict.Device
+	whole.Device
 	variables []backend.Variable
 	closed    chan struct{}
 }
@@ -104,7 +105,7 @@ func got[V any](v V, err error) func(*testing.T) V {
 func done(t *testing.T, err error) { t.Helper(); got(0, err)(t) }
 
 func loaded(t *testing.T) (*Device, *Module, *loader) {
-	l := &loader{Device: got(strict.Open(strict.Discrete))(t), closed: make(chan struct{})}
+	l := &loader{Device: got(strict.Open(strict.Discrete))(t).(whole.Device), closed: make(chan struct{})}
 	d := got(Open(l, Config{}))(t)
 	t.Cleanup(func() { done(t, d.Close()) }) // and strict reports what was not freed
 	return d, got(d.Load("", nil))(t), l

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/backend/strict"
+	"github.com/gpuarray/gpuarray/internal/whole"
 )
 
 // OfBackend fails the calls of a strict device, which tests the engine.
@@ -24,26 +25,14 @@ func (backendCalls) open(s Sweep, in *injector) (backend.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &device{whole: b.(whole), in: in}, nil
+	return &device{Device: b.(whole.Device), in: in}, nil
 }
 
 // leaks leaves those to the strict device, whose Close reports them.
 func (backendCalls) leaks() []string { return nil }
 
-// whole is all that a strict device can do.
-type whole interface {
-	backend.Device
-	backend.Allocator
-	backend.Wrapper
-	backend.Divider
-	backend.Meter
-	backend.Stager
-	backend.Guard
-	backend.Sequencer
-}
-
 type device struct {
-	whole
+	whole.Device
 	in     *injector
 	queues sync.Map // of each that has been made
 }
@@ -101,51 +90,51 @@ func acquire[T any](d *device, name string, call func() (T, error), wrap func(T)
 }
 
 func (d *device) Alloc(size int) (backend.Buffer, error) {
-	return acquire(d, "Alloc", func() (backend.Buffer, error) { return d.whole.Alloc(size) }, d.buffer)
+	return acquire(d, "Alloc", func() (backend.Buffer, error) { return d.Device.Alloc(size) }, d.buffer)
 }
 
 func (d *device) AllocIn(s backend.Storage, size int, writeCombined bool) (backend.HostBuffer, error) {
-	return acquire(d, "AllocIn", func() (backend.HostBuffer, error) { return d.whole.AllocIn(s, size, writeCombined) }, d.hostBuffer)
+	return acquire(d, "AllocIn", func() (backend.HostBuffer, error) { return d.Device.AllocIn(s, size, writeCombined) }, d.hostBuffer)
 }
 
 func (d *device) Wrap(host []byte) (backend.HostBuffer, error) {
-	return acquire(d, "Wrap", func() (backend.HostBuffer, error) { return d.whole.Wrap(host) }, d.hostBuffer)
+	return acquire(d, "Wrap", func() (backend.HostBuffer, error) { return d.Device.Wrap(host) }, d.hostBuffer)
 }
 
 func (d *device) Sub(parent backend.Buffer, offset, size int) (backend.Buffer, error) {
-	return acquire(d, "Sub", func() (backend.Buffer, error) { return d.whole.Sub(bare(parent), offset, size) }, d.buffer)
+	return acquire(d, "Sub", func() (backend.Buffer, error) { return d.Device.Sub(bare(parent), offset, size) }, d.buffer)
 }
 
-func (d *device) FreeMemory() (int, error) { return acquire(d, "FreeMemory", d.whole.FreeMemory, nil) }
+func (d *device) FreeMemory() (int, error) { return acquire(d, "FreeMemory", d.Device.FreeMemory, nil) }
 
 func (d *device) AllocStage(size int) (backend.Stage, error) {
-	return acquire(d, "AllocStage", func() (backend.Stage, error) { return d.whole.AllocStage(size) },
+	return acquire(d, "AllocStage", func() (backend.Stage, error) { return d.Device.AllocStage(size) },
 		func(s backend.Stage) backend.Stage { return stage{s, d} })
 }
 
 func (d *device) Lend(size int) ([]byte, error) {
-	return acquire(d, "Lend", func() ([]byte, error) { return d.whole.Lend(size) }, nil)
+	return acquire(d, "Lend", func() ([]byte, error) { return d.Device.Lend(size) }, nil)
 }
 
-func (d *device) Revoke(lent []byte) error { return d.released("Revoke", d.whole.Revoke(lent)) }
+func (d *device) Revoke(lent []byte) error { return d.released("Revoke", d.Device.Revoke(lent)) }
 
 func (d *device) Sequence(launches []backend.Launch) (backend.Sequence, error) {
 	var plain []backend.Launch
 	for _, l := range launches {
 		plain = append(plain, backend.Launch{Kernel: l.Kernel, Grid: l.Grid, Args: bareArgs(l.Args)})
 	}
-	return acquire(d, "Sequence", func() (backend.Sequence, error) { return d.whole.Sequence(plain) },
+	return acquire(d, "Sequence", func() (backend.Sequence, error) { return d.Device.Sequence(plain) },
 		func(s backend.Sequence) backend.Sequence { return sequence{s, d} })
 }
 
 func (d *device) NewQueue() (backend.Queue, error) {
-	return acquire(d, "NewQueue", d.whole.NewQueue, func(q backend.Queue) backend.Queue {
+	return acquire(d, "NewQueue", d.Device.NewQueue, func(q backend.Queue) backend.Queue {
 		d.queues.Store(q, nil)
 		return queue{q, d}
 	})
 }
 
-func (d *device) Close() error { return d.released("Device.Close", d.whole.Close()) }
+func (d *device) Close() error { return d.released("Device.Close", d.Device.Close()) }
 
 type buffer struct {
 	backend.Buffer

@@ -90,8 +90,8 @@ func (r *rig) watchDevice(driver backend.Device, held func() (handles, modules i
 			return (r.info.Memory - free) >> 10
 		})
 	}
-	if d, ok := driver.(*strict.Device); ok {
-		r.watch("handles", 500, func() int { return int(reflect.ValueOf(d).Elem().FieldByName("handles").Int()) })
+	if strings.HasPrefix(r.info.Name, "strict") {
+		r.watch("handles", 500, func() int { return int(reflect.ValueOf(driver).Elem().FieldByName("handles").Int()) })
 	}
 	if r.info.Language != backend.Go {
 		r.watch("handles", 500, func() int { handles, _ := held(); return handles })

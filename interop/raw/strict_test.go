@@ -10,12 +10,13 @@ import (
 	"github.com/gpuarray/gpuarray/backend"
 	"github.com/gpuarray/gpuarray/backend/strict"
 	"github.com/gpuarray/gpuarray/internal/dtype"
+	"github.com/gpuarray/gpuarray/internal/whole"
 	"github.com/gpuarray/gpuarray/interop/raw"
 )
 
 // exposing gives the strict device handles, so that any order that is left out shows. It is its own stranger.
 type exposing struct {
-	*strict.Device
+	whole.Device
 	queues  table[backend.Queue]
 	buffers table[backend.Buffer]
 }
@@ -46,7 +47,7 @@ func openStrict(t *testing.T) (*ga.Device, stranger) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := &exposing{Device: driver}
+	e := &exposing{Device: driver.(whole.Device)}
 	dev, err := ga.OpenBackend(e)
 	if err != nil {
 		t.Fatal(err)

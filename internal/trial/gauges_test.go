@@ -32,11 +32,16 @@ var duration = flag.Duration("load", 0, "how long each load lasts on each device
 // A load is measured after each of its rounds. The first third warm up, and the last third is held against the second.
 const rounds = 12
 
-var drivers = map[string]func() (backend.Device, error){
-	"cpu":    func() (backend.Device, error) { return cpu.Open(), nil },
-	"strict": func() (backend.Device, error) { return strict.Open(strict.Discrete) },
-	"cuda":   cuda.OpenBest,
-	"opencl": opencl.OpenBest,
+func openDriver(name string) (backend.Device, error) {
+	switch name {
+	case "strict":
+		return strict.Open(strict.Discrete)
+	case "cuda":
+		return cuda.OpenBest()
+	case "opencl":
+		return opencl.OpenBest()
+	}
+	return cpu.Open(), nil
 }
 
 // A gauge is something that must level off.
@@ -59,7 +64,7 @@ func eachRig(t *testing.T, configure func(t *testing.T, info backend.Info) engin
 	for _, name := range testdev.Names() {
 		t.Run(name, func(t *testing.T) {
 			held := faults.Watch(t)
-			driver, err := drivers[name]()
+			driver, err := openDriver(name)
 			check(t, err)
 			config := configure(t, driver.Info())
 			core, err := engine.Open(driver, config)

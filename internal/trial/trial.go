@@ -145,9 +145,9 @@ func (p *program) expect(err error, refusals ...error) error {
 		p.tally.Done++
 		return err
 	case err == nil:
-		return fmt.Errorf("got no error, want %q", want)
+		return fmt.Errorf("got no error, want: %w", want)
 	case i < 0:
-		return fmt.Errorf("want %q, got: %w", want, err)
+		return fmt.Errorf("got: %w, want: %w", err, want)
 	}
 	counters := map[error]*int{ga.ErrMapped: &p.tally.Mapped, ga.ErrClosed: &p.tally.Closed, ga.ErrIndex: &p.tally.Index}
 	*cmp.Or(counters[refusals[i]], &p.tally.Other)++

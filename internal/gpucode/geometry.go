@@ -18,12 +18,9 @@ const (
 	maxTurns = 32
 	minTurns = 4
 
-	gatherTimes = 2
-
 	// Each of NVIDIA's GPUs with roomyUnits processors has a cache of at least 40 MB.
 	roomyUnits       = 100
 	lookaheadPerUnit = 60 << 10
-	longShare        = 60
 
 	// crossedSeats makes a group's share of a turn about square, so that it uses whole lines of operands that lie either way.
 	crossedSeats = 8
@@ -41,9 +38,6 @@ func lanes(k *plan.Kernel) int {
 	computes := longCode < len(k.Code) || draws(k)
 	if k.Fold == nil && computes && len(k.Code) <= 2*longCode && len(k.Inputs)+len(k.Outputs) <= fewBuffers {
 		return 2 * vectorLanes(k) // more bytes in flight while other warps compute, and more use of a thread's constants
-	}
-	if gathers(k) && !k.Fold.Picks() && vectorLanes(k) <= 4 {
-		return gatherTimes * vectorLanes(k)
 	}
 	return vectorLanes(k)
 }
@@ -81,10 +75,14 @@ func vectorLanes(k *plan.Kernel) int {
 
 // slots returns the positions that threads take along an axis: on the last, each holds all lanes.
 func slots(k *plan.Kernel, axis int) int {
-	if axis == len(k.Dims)-1 {
-		return ceilDiv(k.Dims[axis], lanes(k))
+	n := k.Dims[axis]
+	switch {
+	case axis < len(k.Dims)-1:
+		return n
+	case gathers(k) && lanes(k) > 1 && n > warp*usualThreads: // its lanes lie that far apart, and each should start a cache line
+		return ceilDiv(n, lanes(k)*warp) * warp
 	}
-	return k.Dims[axis]
+	return ceilDiv(n, lanes(k))
 }
 
 func isFolded(k *plan.Kernel, axis int) bool {

@@ -19,7 +19,6 @@ type model struct {
 	Wide                  bool   // indices have 64 bits
 	Long                  bool   // arithmetic weighs as much as memory
 	Custom                bool   // it calls a user's function
-	Ahead                 bool   // it has the cache fetch what later groups will read
 	Ragged                bool   // some lanes lie past the end
 
 	Inputs, Outputs, Buffers []operand
@@ -100,7 +99,7 @@ func (t *Target) describe(k *plan.Kernel) *model {
 // inLines lays the threads along the last axis, and on from there.
 func (m *model) inLines(k *plan.Kernel, t *Target) {
 	m.file, m.Lanes, m.Width, m.Pitch = "elementwise.tmpl", lanes(k), vectorLanes(k), fmt.Sprint("(idx)slots", m.Last)
-	m.Ragged = k.Dims[m.Last]%m.Lanes != 0
+	m.Ragged = k.Dims[m.Last] != slots(k, m.Last)*m.Lanes
 	if k.Fold == nil && vectorType(k, k.Outputs[0], m.Width) == "" {
 		m.Width = 1 // or else each store would touch only part of every cache line
 	}
@@ -126,10 +125,6 @@ func (m *model) inLines(k *plan.Kernel, t *Target) {
 	}
 	m.addOperands(k)
 	m.addCode(k)
-	if ahead := t.Lookahead / longShare; m.Long && k.Fold == nil && m.Last == 0 && ahead > 0 && k.Dims[0] > 8*ahead {
-		m.Ahead = true
-		m.addNumber("ahead", "idx", ahead)
-	}
 }
 
 // addAxis appends an axis that is slower than those before it.

@@ -33,7 +33,7 @@ var elementwise = []testCase{
 		return inPlace(m, random[complex128](m, 259), func(x ga.Operand[complex128]) ga.Expr[complex128] { return ga.Scale(2i, x) })
 	}),
 	computes("elementwise/long", func(m maker) ga.Expr[i32] {
-		x := random[i32](m, 2749).Expr()
+		x := random[i32](m, 45).Expr()
 		for y, i := x, 0; i < 14; i++ {
 			x = ga.Add(ga.Square(x), y)
 		}
@@ -183,6 +183,7 @@ var costly = []testCase{
 		_, sums, err := ga.SumByKey(random[int8](m, 4355), random[f64](m, 4355))
 		return result(sums, err)(m)
 	}),
+	computes("fold/many short rows", func(m maker) ga.Expr[f32] { return ga.Sum(random[f32](m, 8197, 2), 1) }),
 	computes("rows/longest", func(m maker) ga.Expr[f16] { return centred(random[f16](m, 2, 16001)) }),
 	computes("softmax/longest", func(m maker) ga.Expr[f32] { return ga.Scale(1000, ga.Softmax(random[f32](m, 2, 16381), 1)) }),
 	computes("matmul/batches", func(m maker) ga.Expr[f64] { return ga.MatMul(random[f64](m, 2, 62, 18), random[f64](m, 2, 18, 62)) }),

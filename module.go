@@ -46,9 +46,10 @@ func (m *Module) core(name string) (*engine.Module, error) {
 func nests(name string) bool {
 	depth := 0
 	for i, c := range name {
-		if c == '<' {
+		switch c {
+		case '<':
 			depth++
-		} else if c == '>' {
+		case '>':
 			if depth--; depth == 0 {
 				return i == len(name)-1
 			}

@@ -209,12 +209,9 @@ func (d *Device) Watch(sink func(Sample)) (*Watch, error) {
 // if the device has failed.
 func (w *Watch) Flush(stop bool) error {
 	err := w.flush(stop)
-	if errors.Is(err, errs.ErrDeviceFailed) { // a span may have been the first to tell
-		w.dev.mu.Lock()
-		defer w.dev.mu.Unlock()
-		return w.dev.check(err)
-	}
-	return err
+	w.dev.mu.Lock()
+	defer w.dev.mu.Unlock()
+	return w.dev.check(err) // a span may have been the first to meet a failure
 }
 
 func (w *Watch) flush(stop bool) (err error) {

@@ -41,7 +41,8 @@ func (d *device) fail(name string, acquires bool) error {
 	f := d.in.strike(name, acquires)
 	if f == none {
 		return nil
-	} else if f == ruin {
+	}
+	if f == ruin {
 		d.settle()
 	}
 	return &backend.Error{Call: name, Name: f.String(), Kind: [...]error{shortage: backend.ErrOutOfMemory, ruin: backend.ErrDeviceFailed}[f]}

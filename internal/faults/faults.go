@@ -42,6 +42,9 @@ func (s Sweep) run(t *testing.T) {
 	planned, met := 0, 0
 	for _, p := range programs {
 		t.Run(p.name, func(t *testing.T) {
+			if p.slow && s.Sample > 0 && testing.Short() {
+				t.Skip("it compiles much")
+			}
 			start := time.Now()
 			try := func(in *injector) *trial {
 				r := &trial{t: t, sweep: s, program: p, injector: in, cache: cache}

@@ -22,15 +22,16 @@ type program struct {
 	options []ga.DeviceOption
 	opens   bool // the calls that open and close the device may fail too
 	closes  bool // it leaves all that it has made to the device's Close, whose calls may fail
+	slow    bool // it compiles much, so -short leaves it out on a driver
 	cold    bool // the disk cache is empty
 }
 
 var programs = []program{
 	{name: "open", run: func(*trial) {}, opens: true, options: []ga.DeviceOption{ga.Checks()}},
 	{name: "close", run: leaveOpen, closes: true},
-	{name: "compile", run: compile, cold: true, closes: true},
+	{name: "compile", run: compile, cold: true, slow: true, closes: true},
 	{name: "expressions", run: expressions},
-	{name: "routines", run: routines},
+	{name: "routines", run: routines, slow: true},
 	{name: "libraries", run: libraries, options: []ga.DeviceOption{ga.StagingLimit(64 << 20)}},
 	{name: "copies", run: copies},
 	{name: "DeviceLocal", run: mapped(ga.DeviceLocal, backend.DeviceLocal)},

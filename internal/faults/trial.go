@@ -103,13 +103,14 @@ func (r *trial) besideOthers() {
 
 	for _, other := range []*ga.Array[byte]{local, wrapped} {
 		got, err := ga.ToSlice(other)
-		if r.failed || r.fault == ruin && r.victim() != "" {
+		switch {
+		case r.failed || r.fault == ruin && r.victim() != "":
 			if r.failed = true; !errors.Is(err, ga.ErrDeviceFailed) {
 				r.errorf("on the failed device, a copy gave %v", err)
 			}
-		} else if err != nil {
+		case err != nil:
 			r.judge(err)
-		} else if !slices.Equal(got, want) {
+		case !slices.Equal(got, want):
 			r.errorf("another array now holds %v", got)
 		}
 	}

@@ -20,7 +20,7 @@ func InOwnProcess(t *testing.T, env ...string) bool {
 	}
 	args := []string{"-test.v", "-test.run=^" + strings.ReplaceAll(t.Name(), "/", "$/^") + "$"}
 	flag.Visit(func(f *flag.Flag) {
-		if !strings.HasPrefix(f.Name, "test.") {
+		if !strings.HasPrefix(f.Name, "test.") || f.Name == "test.short" {
 			args = append(args, fmt.Sprint("-", f.Name, "=", f.Value))
 		}
 	})

@@ -41,11 +41,13 @@ type bench struct {
 	arrays [len(hostData{})]*ga.Array[float32]
 }
 
-// timeOurs times the workloads on a device.
+// timeOurs times the workloads on a device. Only the one that is compared runs the twins.
 func timeOurs(r *report, name string, data hostData) error {
 	var failures []error
 	for _, noVendor := range []bool{false, true} {
-		chosen := slices.DeleteFunc(slices.Clone(r.workloads), func(w workload) bool { return w.noVendor != noVendor })
+		chosen := slices.DeleteFunc(slices.Clone(r.workloads), func(w workload) bool {
+			return w.noVendor != noVendor || w.group == twin && name != r.devices[0]
+		})
 		if len(chosen) == 0 {
 			continue
 		}

@@ -46,8 +46,8 @@ type ratio struct {
 	of    func(w workload) float64
 }
 
-func (r *report) ratios() (columns []ratio) {
-	ours := r.devices[0]
+func (r *report) ratios(devices []string) (columns []ratio) {
+	ours := devices[0]
 	against := func(title string, theirs func(workload) float64) {
 		columns = append(columns, ratio{ours + " / " + title, func(w workload) float64 { return r.time(w, ours) / theirs(w) }})
 	}
@@ -67,7 +67,7 @@ func (r *report) ratios() (columns []ratio) {
 		return best
 	})
 	against("limit", func(w workload) float64 { return w.leastBytes() / r.bandwidth[ours] })
-	for _, other := range r.devices[1:] {
+	for _, other := range devices[1:] {
 		columns = append(columns, ratio{other + " / " + ours, func(w workload) float64 { return r.time(w, other) / r.time(w, ours) }})
 	}
 	return columns
@@ -123,7 +123,11 @@ func (r *report) table(b *strings.Builder, g group) {
 	if len(rows) == 0 {
 		return
 	}
-	contenders, ratios := slices.Concat(r.allPeers(), r.devices), r.ratios()
+	devices := r.devices
+	if g == twin {
+		devices = devices[:1]
+	}
+	contenders, ratios := slices.Concat(r.allPeers(), devices), r.ratios(devices)
 	line := func(cells []string) { fmt.Fprintf(b, "| %s |\n", strings.Join(cells, " | ")) }
 	titles := append([]string{"Milliseconds"}, contenders...)
 	for _, column := range ratios {

@@ -55,7 +55,7 @@ func workloads(side int, onCPU bool) []workload {
 		}
 		switch size := operands[0].size(); {
 		case size <= n/64:
-			w.Calls = min(n/size, 2000)
+			w.Calls = min(n/size, 300)
 		case onCPU || formulas[formula].slow:
 			w.Calls = 1
 		}

@@ -3,7 +3,7 @@ module github.com/gpuarray/gpuarray/interop/gorgoniacu
 go 1.26.0
 
 require (
-	github.com/gpuarray/gpuarray v0.0.0
+	github.com/gpuarray/gpuarray v0.0.0-20261225162525-508277129ec6
 	gorgonia.org/cu v0.9.6
 )
 

@@ -104,7 +104,7 @@ func newSweep(t *testing.T, dev *ga.Device, fn any) *sweep {
 	unmapped := must(x.BeginMap(mapping.ReadWrite))(t)
 	check(t, unmapped.Unmap())
 	var escaped mapping.Reader[float32]
-	check(t, x.MapRead(func(r mapping.Reader[float32]) error { escaped = r; return nil }))
+	check(t, x.MapRead(func(r mapping.Reader[float32]) error { escaped = r; return nil })) //gpuarray:ignore a late use must give an error too
 	square := image.Rect(0, 0, 4, 4)
 
 	s.values = append(s.values,
